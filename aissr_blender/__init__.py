@@ -1,0 +1,1 @@
+"""All that knows bpy. It imports only bpy, numpy and the standard library."""

@@ -1,0 +1,1 @@
+"""Arrays in, an Abstraction out. Never imports bpy, or anything above this folder."""

@@ -1,0 +1,1 @@
+"""The AISSR network, and its weights."""

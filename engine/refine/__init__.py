@@ -1,0 +1,1 @@
+"""Refinement: a search for the few parts that describe one shape best."""

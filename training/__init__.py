@@ -1,0 +1,1 @@
+"""Data, losses, schedules and the trainer."""
