@@ -1,0 +1,19 @@
+"""Where torch runs."""
+
+import torch
+
+from .errors import AissrError
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """The named device, or for "auto" the first of CUDA, MPS and the CPU that is there."""
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if name == "auto":
+        name = next(device for device, there in present.items() if there)
+    if not present[name]:
+        raise AissrError(f"torch {torch.__version__} finds no {name} device: choose auto or cpu")
+    return torch.device(name)

@@ -1,0 +1,27 @@
+"""Differentiable, area-uniform samples of superquadrics."""
+
+import torch
+from torch import Tensor
+
+from . import superquadric
+from .cube import cube_grid, triangulate
+from .neighbours import take
+
+
+def sample_surface(
+    shapes: Tensor, count: int, resolution: int = 6, generator: torch.Generator | None = None
+) -> Tensor:
+    """Points on each shape's mesh, in its own frame: (B, 9) -> (B, count, 3)."""
+    cube, quads = cube_grid(resolution)
+    triangles = torch.tensor(triangulate(quads), device=shapes.device)  # (T, 3)
+    vertices = superquadric.surface(torch, shapes, shapes.new_tensor(cube))  # (B, V, 3)
+
+    a, b, c = vertices.detach()[:, triangles].unbind(2)
+    area = torch.linalg.cross(b - a, c - a).norm(dim=-1).cumsum(1)  # (B, T)
+    jitter, u, v = torch.rand(3, len(shapes), count, generator=generator, device=shapes.device)
+    strata = (torch.arange(count, device=shapes.device) + jitter) / count
+    chosen = torch.searchsorted(area, strata * area[:, -1:]).clamp(max=len(triangles) - 1)
+
+    root = u.sqrt()
+    weights = torch.stack([1 - root, root * (1 - v), root * v], -1)  # (B, count, 3)
+    return (take(vertices, triangles[chosen]) * weights[..., None]).sum(2)

@@ -1,0 +1,114 @@
+"""Even samples of the surface that can be seen from outside, for a mesh or a cloud."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .cube import triangulate
+from .rays import Occluder, random_directions, unit
+from .source import Source, area_vectors
+
+RAYS = 16  # each way, before a sample counts as hidden
+NEIGHBOURS = 8  # that give a cloud's point its normal and its disc
+
+
+@dataclass(frozen=True)
+class Surface:
+    points: np.ndarray  # (N, 3) in random order
+    normals: np.ndarray  # (N, 3) toward the side that is open
+    triangles: np.ndarray | None  # (N,) the triangle that each lies on; None for a cloud
+    area: float
+    occluder: Occluder
+
+    @property
+    def spacing(self) -> float:
+        """The usual distance between neighbouring samples."""
+        return float(np.sqrt(self.area / len(self.points)))
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return KDTree(self.points, balanced_tree=False)
+
+    def spread(self, count: int) -> np.ndarray:
+        """The indices of up to `count` samples, spread more evenly than a random choice is."""
+        total = len(self.points)
+        return self.tree.indices[np.linspace(0, total - 1, min(count, total)).astype(int)]
+
+    def distances(self, queries: np.ndarray) -> np.ndarray:
+        """From each of (Q, 3) to the surface, with the gaps between samples taken out."""
+        gap, nearest = self.tree.query(queries)
+        height = np.einsum("qi,qi->q", queries - self.points[nearest], self.normals[nearest])
+        return np.maximum(abs(height), gap - self.spacing)
+
+
+def outer_surface(source: Source, count: int) -> Surface:
+    """At most `count` samples. The same source always gives the same ones."""
+    if source.triangles is None:
+        return cloud_surface(source.vertices, count)
+    return mesh_surface(source.vertices, source.triangles, count, source.areas)
+
+
+def mesh_surface(
+    vertices: np.ndarray, triangles: np.ndarray, count: int, areas: np.ndarray | None = None
+) -> Surface:
+    rng = np.random.default_rng(0)
+    if areas is None:
+        areas = np.linalg.norm(area_vectors(vertices, triangles), axis=1)
+    total = np.cumsum(areas, dtype=float)
+    chosen = np.searchsorted(total, (rng.permutation(count) + 0.5) / count * total[-1])
+    weights = rng.dirichlet((1, 1, 1), count).astype(np.float32)
+    points = np.einsum("nk,nki->ni", weights, vertices[triangles[chosen]])
+    normals = unit(area_vectors(vertices, triangles[chosen]))
+    occluder = Occluder(vertices, triangles)
+    side = _open_side(occluder, points, normals, 1e-4, 1, rng)
+    seen = side != 0
+    area = total[-1] * seen.mean()
+    return Surface(points[seen], (normals * side[:, None])[seen], chosen[seen], area, occluder)
+
+
+def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
+    """Each point stands for a small square in the plane of its neighbours."""
+    rng = np.random.default_rng(0)
+    points = cloud[rng.choice(len(cloud), min(count, len(cloud)), replace=False)]
+    points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
+    neighbours = min(NEIGHBOURS, len(points) - 1)
+    gaps, index = KDTree(points).query(points, [*range(1, neighbours + 2)])
+    around = points[index] - points[index].mean(1, keepdims=True)
+    axes = np.linalg.eigh(np.einsum("nki,nkj->nij", around, around))[1]  # normal first
+    radii = np.minimum(gaps[:, -1], 2 * np.median(gaps[:, -1])).astype(np.float32)
+
+    square = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) * 0.75
+    corners = points[:, None] + radii[:, None, None] * (square @ axes[..., 1:].swapaxes(1, 2))
+    quads = np.arange(4 * len(points)).reshape(-1, 4)
+    occluder = Occluder(corners.reshape(-1, 3), triangulate(quads))
+    side = _open_side(occluder, points, axes[..., 0], 0.5 * np.median(radii), 4, rng)
+    seen = side != 0
+    area = max(np.pi * np.square(radii[seen]).sum() / max(neighbours, 1), 1e-6)
+    return Surface(points[seen], (axes[..., 0] * side[:, None])[seen], None, area, occluder)
+
+
+def _open_side(
+    occluder: Occluder,
+    points: np.ndarray,
+    normals: np.ndarray,
+    offset: float,
+    lead: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """1 or -1 for the side of each normal from which more rays escape, and 0 if none does.
+
+    A point is settled once `lead` of its rays have escaped.
+    """
+    escaped = np.zeros((2, len(points)), dtype=np.int8)
+    rest = np.arange(len(points))
+    for attempt in range(RAYS):
+        normal = normals[rest]
+        rays = normal + 0.99 * random_directions(rng, len(rest)) if attempt else normal
+        for row, sign in enumerate((1, -1)):
+            escaped[row, rest] += occluder.escapes(points[rest] + sign * offset * normal, sign * rays)
+        rest = rest[escaped[:, rest].sum(0) < lead]
+        if not len(rest):
+            break
+    return np.where(escaped[0] >= escaped[1], 1, -1).astype(np.float32) * escaped.any(0)
