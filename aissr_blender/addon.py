@@ -1,0 +1,11 @@
+"""Turn the add-on on and off."""
+
+from . import properties
+
+
+def register() -> None:
+    properties.register()
+
+
+def unregister() -> None:
+    properties.unregister()

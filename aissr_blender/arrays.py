@@ -1,0 +1,54 @@
+"""Blender's collections and matrices as numpy arrays, and back."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from mathutils import Matrix
+
+
+def read(items: Any, name: str, width: int = 1, dtype: type = np.float32) -> np.ndarray:
+    """One property of every item: (N, width), or (N,) for a width of 1."""
+    flat: np.ndarray = np.empty(len(items) * width, dtype)
+    items.foreach_get(name, flat)
+    return flat.reshape(-1, width) if width > 1 else flat
+
+
+def write(items: Any, name: str, values: np.ndarray, dtype: type = np.float32) -> None:
+    items.foreach_set(name, np.ascontiguousarray(values, dtype).ravel())
+
+
+def transformed(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(4, 4), (N, 3) -> (N, 3)"""
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def translation(offset: np.ndarray) -> np.ndarray:
+    matrix = np.eye(4)
+    matrix[:3, 3] = offset
+    return matrix
+
+
+def scaling(scale: Any) -> np.ndarray:
+    return np.diag([*np.broadcast_to(scale, 3), 1.0])
+
+
+def axis_lengths(matrix: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(matrix[:3, :3], axis=0)
+
+
+def is_similarity(matrix: np.ndarray) -> bool:
+    """Whether a matrix only moves, turns, mirrors and scales evenly."""
+    stretches = np.linalg.svd(matrix[:3, :3], compute_uv=False)
+    return bool(stretches[2] > stretches[0] * (1 - 1e-4))
+
+
+def to_blender(matrix: np.ndarray) -> Matrix:
+    return Matrix(matrix.tolist())
+
+
+def checksum(*arrays: np.ndarray) -> str:
+    value = 0
+    for array in arrays:
+        value = zlib.crc32(np.ascontiguousarray(array).tobytes(), value)
+    return f"{value:08x}"

@@ -1,0 +1,1 @@
+"""A kind in Blender: one mesh, with its parameters on `mesh.aissr`, that all its twins share."""

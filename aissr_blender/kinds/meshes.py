@@ -1,0 +1,116 @@
+"""Write a geometry into a mesh, and read it back.
+
+Beside its position, each vertex stores where it comes from (a point of the cube, or of a free-form
+mesh at unit size) and where the formulas last put it. A *frame* is the (4, 4) matrix from the
+formulas' space into the mesh's; whatever it does not explain is a hand edit.
+"""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...engine import superquadric
+from ...engine.cube import cube_grid
+from ...engine.geometry import Box, FreeForm, Geometry, Superquadric
+from ..arrays import checksum, read, transformed, write
+from ..properties import FORMAT_VERSION
+from .shading import grid_uvs, projected_uvs, weighted_normals
+
+UNIT, BAKED = ".aissr_unit", ".aissr_baked"
+UV_MAP = "UVMap"
+PLAIN = (1.0, 1.0, 0.0, 0.0, 0.0, 0.0)  # the six numbers that only a superquadric uses
+
+
+def new_mesh(name: str, geometry: Geometry, frame: np.ndarray, joint: str = "NONE") -> Any:
+    mesh: Any = bpy.data.meshes.new(name)
+    mesh.aissr.joint = joint
+    fill(mesh, geometry, frame)
+    return mesh
+
+
+def fill(mesh: Any, geometry: Geometry, frame: np.ndarray, edits: Any = 0.0) -> None:
+    """Replace the mesh's vertices and faces. `edits` (V, 3) are added to the positions."""
+    baked, faces = geometry.mesh()
+    if np.linalg.det(frame) < 0:
+        faces = faces[:, ::-1]
+    mesh.clear_geometry()
+    mesh.vertices.add(len(baked))
+    mesh.loops.add(faces.size)
+    mesh.polygons.add(len(faces))
+    write(mesh.vertices, "co", transformed(frame, baked) + edits)
+    write(mesh.loops, "vertex_index", faces, np.int32)
+    write(mesh.polygons, "loop_start", np.arange(0, faces.size, faces.shape[1]), np.int32)
+    mesh.update(calc_edges=True)
+
+    kind = mesh.aissr
+    kind.version, kind.type, kind.shape = FORMAT_VERSION, geometry.type, shape_of(geometry)
+    kind.grid = geometry.resolution if isinstance(geometry, Superquadric) else 1
+    unit = geometry.vertices if isinstance(geometry, FreeForm) else cube_grid(kind.grid)[0]
+    for name, values in ((UNIT, np.asarray(unit)), (BAKED, baked)):
+        write(mesh.attributes.new(name, "FLOAT_VECTOR", "POINT").data, "vector", values)
+    mesh.uv_layers.new(name=UV_MAP, do_init=False)
+    unwrap(mesh, frame)
+    if kind.grid > 2 or kind.type == FreeForm.type:
+        mesh.shade_smooth()
+        set_normals(mesh)
+    else:  # too coarse to have a bevel
+        mesh.shade_flat()
+
+
+def unwrap(mesh: Any, frame: np.ndarray) -> None:
+    """Lay out the UVs of a mesh whose faces are still those that `fill` made."""
+    positions = read(mesh.vertices, "co", 3).astype(float)
+    if mesh.aissr.type == FreeForm.type:
+        uvs = projected_uvs(positions, faces_of(mesh))
+    else:
+        uvs = grid_uvs(positions, mesh.aissr.grid)[:, :: -1 if np.linalg.det(frame) < 0 else 1]
+    write(mesh.uv_layers[UV_MAP].uv, "vector", uvs)
+    mesh.aissr.layout = _layout(mesh)
+
+
+def has_own_layout(mesh: Any) -> bool:
+    """Whether the user has changed the faces or the UVs."""
+    return UV_MAP not in mesh.uv_layers or _layout(mesh) != mesh.aissr.layout
+
+
+def _layout(mesh: Any) -> str:
+    corners = read(mesh.loops, "vertex_index", 1, np.int32)
+    counts = np.array([len(mesh.vertices), len(mesh.edges)], np.int32)
+    return checksum(counts, corners, read(mesh.uv_layers[UV_MAP].uv, "vector", 2))
+
+
+def faces_of(mesh: Any) -> np.ndarray:
+    """(F, K), for a mesh whose faces all have K corners."""
+    return read(mesh.loops, "vertex_index", 1, np.int32).reshape(len(mesh.polygons), -1)
+
+
+def set_normals(mesh: Any) -> None:
+    mesh.normals_split_custom_set_from_vertices(weighted_normals(mesh).tolist())
+
+
+def shape_of(geometry: Geometry) -> np.ndarray:
+    """The nine numbers of `engine.superquadric`, for any type."""
+    if isinstance(geometry, Superquadric):
+        return geometry.shape
+    return np.array([*geometry.size, *PLAIN])
+
+
+def surface(type: str, shape: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """Where the formulas put unit points (N, 3), which subdividing may have moved off the cube."""
+    if type != Superquadric.type:
+        return unit * shape[superquadric.SIZE]
+    reach = abs(unit).max(axis=1, keepdims=True)
+    return superquadric.surface(np, shape, unit / reach.clip(1e-9))
+
+
+def geometry_of(mesh: Any, shape: np.ndarray) -> Geometry:
+    """The mesh's type and resolution with these nine numbers, without hand edits."""
+    size = tuple(shape[superquadric.SIZE].tolist())
+    if mesh.aissr.type == Superquadric.type:
+        return Superquadric.from_shape(shape, mesh.aissr.grid)
+    if mesh.aissr.type == Box.type:
+        return Box(size)
+    unit = read(mesh.attributes[UNIT].data, "vector", 3).tolist()
+    triangles = read(mesh.loop_triangles, "vertices", 3, np.int32).tolist()
+    return FreeForm(size, tuple(map(tuple, unit)), tuple(map(tuple, triangles)))

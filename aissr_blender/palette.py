@@ -1,0 +1,27 @@
+"""Colours that are easy to tell apart, and plain materials of them."""
+
+import colorsys
+from typing import Any
+
+import bpy
+from mathutils import Color
+
+GOLDEN_TURN = 0.381966
+
+
+def colour(index: int) -> tuple[float, ...]:
+    """Linear RGBA. Neighbouring indices are far apart in hue."""
+    hue = (0.58 + index * GOLDEN_TURN) % 1
+    rgb = colorsys.hsv_to_rgb(hue, (0.62, 0.72, 0.52)[index % 3], (0.92, 0.98, 0.8)[index % 3])
+    return (*Color(rgb).from_srgb_to_scene_linear(), 1.0)
+
+
+def new_material(name: str, index: int) -> Any:
+    """A material with the same colour in the viewport, in renders and in exported files."""
+    material: Any = bpy.data.materials.new(name)
+    material.diffuse_color = colour(index)
+    if material.node_tree is None:  # before Blender 5
+        material.use_nodes = True
+    shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader.inputs["Base Color"].default_value = colour(index)
+    return material

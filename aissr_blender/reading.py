@@ -1,0 +1,91 @@
+"""Objects as the viewport shows them, as arrays in world space."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ..engine.errors import AissrError
+from .arrays import read, transformed
+
+Shape = tuple[np.ndarray, np.ndarray | None]  # vertices (V, 3), and triangles (F, 3) or None
+SURFACE_TYPES = {"MESH", "CURVE", "FONT", "SURFACE", "META"}
+
+
+class Piece(NamedTuple):
+    """One mesh or point cloud that an object shows, itself or as an instance."""
+
+    matrix: np.ndarray  # (4, 4) to world space
+    vertices: np.ndarray  # (V, 3)
+    triangles: np.ndarray  # (F, 3), with no rows for a point cloud
+
+
+def read_objects(objects: Iterable[bpy.types.Object], depsgraph: bpy.types.Depsgraph) -> Shape:
+    """The objects' evaluated geometry and instances as one shape. Refuses if there is none."""
+    pieces = read_pieces(objects, depsgraph)
+    return merge([piece for own in pieces.values() for piece in own])
+
+
+def read_pieces(
+    objects: Iterable[bpy.types.Object], depsgraph: bpy.types.Depsgraph
+) -> dict[bpy.types.Object, list[Piece]]:
+    """Each object's pieces, in one pass over the scene. Instances share their arrays."""
+    pieces: dict[bpy.types.Object, list[Piece]] = {obj: [] for obj in objects}
+    known: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+    for owner, shown, matrix in shown_by(pieces, depsgraph):
+        key = shown.data.as_pointer()
+        if key not in known or shown.type != "MESH":
+            known[key] = _arrays(shown)
+        pieces[owner].append(Piece(matrix, *known[key]))
+    return pieces
+
+
+def shown_by(
+    objects: Iterable[bpy.types.Object], depsgraph: bpy.types.Depsgraph
+) -> Iterator[tuple[bpy.types.Object, Any, np.ndarray]]:
+    """(owner, evaluated object, matrix) for each piece. The second is valid until the next."""
+    wanted = dict.fromkeys(objects)
+    seen = set()
+    for instance in depsgraph.object_instances:
+        shown: Any = instance.object
+        owner = (instance.parent if instance.is_instance else shown).original  # type: ignore[union-attr]
+        if owner not in wanted:
+            continue
+        seen.add(owner)
+        # A curve or a text comes twice: as itself, and as the mesh that it evaluates to.
+        if shown.type in ("MESH", "POINTCLOUD") and instance.show_self:
+            yield owner, shown, np.array(instance.matrix_world)
+    for owner in wanted:
+        if owner not in seen and owner.type in (*SURFACE_TYPES, "POINTCLOUD"):  # it is hidden
+            shown = owner.evaluated_get(depsgraph)
+            yield owner, shown, np.array(shown.matrix_world)
+
+
+def merge(pieces: list[Piece]) -> Shape:
+    """Pieces as one shape. Loose points count only where there are no faces at all."""
+    used = [p for p in pieces if len(p.triangles)] or [p for p in pieces if len(p.vertices)]
+    if not used:
+        raise AissrError("it has no faces and no points")
+    vertices = np.concatenate([transformed(p.matrix, p.vertices) for p in used])
+    if not len(used[0].triangles):
+        return vertices, None
+    starts = np.cumsum([0] + [len(p.vertices) for p in used[:-1]], dtype=np.int32)
+    outward = [p.triangles[:, :: -1 if np.linalg.det(p.matrix) < 0 else 1] for p in used]
+    return vertices, np.concatenate([t + start for t, start in zip(outward, starts, strict=True)])
+
+
+def _arrays(shown: Any) -> tuple[np.ndarray, np.ndarray]:
+    no_triangles = np.zeros((0, 3), np.int32)
+    if shown.type == "POINTCLOUD":
+        return read(shown.data.attributes["position"].data, "vector", 3), no_triangles
+    mesh = shown.to_mesh()
+    try:
+        if mesh is None or not mesh.vertices or (mesh.edges and not mesh.polygons):  # a bare wire
+            return np.zeros((0, 3), np.float32), no_triangles
+        vertices = read(mesh.attributes["position"].data, "vector", 3)
+        if len(mesh.loops) == 3 * len(mesh.polygons):
+            return vertices, read(mesh.loops, "vertex_index", 1, np.int32).reshape(-1, 3)
+        return vertices, read(mesh.loop_triangles, "vertices", 3, np.int32)
+    finally:
+        shown.to_mesh_clear()

@@ -1,0 +1,28 @@
+"""Tests run in the real bpy, away from the user's own Blender settings."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+_user_folder = tempfile.TemporaryDirectory(prefix="aissr-tests-")
+os.environ["BLENDER_USER_RESOURCES"] = _user_folder.name  # read when bpy is first imported
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real meshes and data beside the checkout."""
+    if not (SHARED / "meshes").is_dir():
+        pytest.skip("needs the sample files in ../shared")
+    return SHARED
+
+
+@pytest.fixture(autouse=True)
+def fresh_scene():
+    """Every test starts in an empty file, once any test module has imported bpy."""
+    if bpy := sys.modules.get("bpy"):
+        bpy.ops.wm.read_homefile(use_empty=True)
