@@ -35,11 +35,12 @@ def _read_off(text: str) -> tuple[np.ndarray, np.ndarray | None]:
 
 def _read_xyz(text: str) -> np.ndarray:
     """The first three columns. trimesh would refuse titles, comments and columns of words."""
-    row = re.search(r"^[ \t\"]*[-+.\d]+[^\n]*?[\d\"][ \t,;]+[\"-+.\d].*", text, re.MULTILINE)
+    number = r'"?[-+]?\.?\d[^\s,;]*'
+    row = re.search(rf"^[ \t]*{number}([ \t,;]+{number}){{2}}.*", text, re.MULTILINE)
     if not row:
         raise AissrError("this is not an XYZ file: it has no rows of x, y and z")
     # In "1,5;2,5;3,5" or "1,5 2,5 3,5" a comma is a decimal mark, and loadtxt will refuse it.
-    commas = "," in row[0] and not re.search(r";|,[^,\s]+\s+[^,\s]", row[0].strip())
+    commas = "," in row[0] and not re.search(r";|,\d+\s+[-+\d]", row[0])
     delimiter = "," if commas else ";" if ";" in row[0] else None
     try:
         with warnings.catch_warnings(action="ignore"):

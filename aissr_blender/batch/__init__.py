@@ -1,0 +1,1 @@
+"""Blender's share of a batch: importing, exporting, pictures, and `blender --command aissr`."""

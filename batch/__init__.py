@@ -1,0 +1,4 @@
+"""`aissr convert`: plans a batch, and drives Blender and the engine as child processes.
+
+Nothing here imports bpy, and only `solving`, which runs in the engine's process, imports torch.
+"""

@@ -1,0 +1,75 @@
+"""Refuse a file before a reader sees it, where the reader would be slow, vague or silent."""
+
+import codecs
+import re
+from pathlib import Path
+
+from ..engine.errors import AissrError
+from ..engine.source import MAX_POINTS, MAX_TRIANGLES
+from .formats import INPUTS, MAX_BYTES
+
+_USD_TEXT, _USD_BINARY = rb"#usda", rb"PXR-USDC"
+SIGNATURES = {
+    ".abc": rb"Ogawa|\x89HDF",
+    ".blend": rb"BLENDER|\x28\xb5\x2f\xfd|\x1f\x8b",  # plain, zstd or gzip
+    ".fbx": rb"Kaydara FBX|\s*(;|FBXHeader)",
+    ".glb": rb"glTF",
+    ".gltf": rb"\s*\{",
+    ".obj": rb"[^\0]*\Z",  # any text
+    ".ply": rb"ply",
+    ".usd": _USD_TEXT + b"|" + _USD_BINARY,
+    ".usda": _USD_TEXT,
+    ".usdc": _USD_BINARY,
+    ".usdz": rb"PK",
+}
+
+
+def check_file(path: Path) -> None:
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        raise AissrError("this folder cannot be read")
+    if suffix not in INPUTS:
+        kind = f"{suffix} files" if suffix else "files with no extension"
+        raise AissrError(f"{kind} cannot be read. These can: {', '.join(INPUTS)}")
+    size = path.stat().st_size
+    if not path.is_file():
+        raise AissrError("this is not a regular file")
+    if size > MAX_BYTES:
+        raise AissrError(f"the file has {size:,} bytes, over the limit of {MAX_BYTES:,}")
+    with path.open("rb") as file:
+        head = file.read(4096)
+        file.seek(max(0, size - 4096))
+        tail = file.read()
+    start = head.removeprefix(codecs.BOM_UTF8)
+    if size == len(head) and not start.strip():
+        raise AissrError("the file is empty")
+    if start.startswith(b"version https://git-lfs"):
+        raise AissrError("this is a Git LFS pointer, not the model: run git lfs pull")
+    if suffix == ".stl":
+        _check_stl(head, tail, size)
+    elif not re.match(SIGNATURES.get(suffix, b""), start):
+        raise AissrError(f"the content is not {suffix[1:].upper()}, whatever the extension says")
+    elif suffix == ".ply":
+        _check_count(rb"element face (\d+)", head, "faces", MAX_TRIANGLES)
+        _check_count(rb"element vertex (\d+)", head, "vertices", MAX_POINTS)
+
+
+def _check_count(pattern: bytes, head: bytes, name: str, limit: int) -> None:
+    if (found := re.search(pattern, head)) and int(found[1]) > limit:
+        raise AissrError(f"{int(found[1]):,} {name} are over the limit of {limit:,}")
+
+
+def _check_stl(head: bytes, tail: bytes, size: int) -> None:
+    """Blender imports what there is of a truncated text STL, and nothing of a binary one."""
+    count = int.from_bytes(head[80:84], "little")
+    if size == 84 + 50 * count:
+        if count > MAX_TRIANGLES:
+            raise AissrError(f"{count:,} triangles are over the limit of {MAX_TRIANGLES:,}")
+    elif b"\0" not in head and re.match(rb"\W*solid", head, re.IGNORECASE):
+        if not re.search(rb"end ?solid", tail, re.IGNORECASE):
+            raise AissrError("the file is truncated: it does not end with endsolid")
+    else:
+        raise AissrError(
+            f"the file is truncated, or is not STL: its header promises {count:,} triangles, "
+            f"which take {84 + 50 * count:,} bytes, but it has {size:,}"
+        )

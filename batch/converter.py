@@ -1,0 +1,173 @@
+"""One file, from its path to the bytes of its outputs, through a warm Blender and a warm engine."""
+
+import os
+import shutil
+import tempfile
+import time
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..engine.abstraction import Abstraction, Part
+from ..engine.errors import AissrError
+from .checks import check_file
+from .child import Child, blender_command, python_command
+from .errors import Refusal, SetupError, describe
+from .formats import ENGINE_INPUTS, PICTURE
+from .options import Options, Tools
+from .stamps import Stamp, stamp
+
+POOR_FIT = 0.5
+
+
+@dataclass(frozen=True)
+class Outcome:
+    message: str
+    files: dict[str, bytes] = field(default_factory=dict)  # by suffix; none if the file failed
+    figures: dict[str, Any] = field(default_factory=dict)  # parts, kinds and fit
+    source: Stamp | None = None  # as it was before it was read
+    needs: dict[str, Stamp | None] = field(default_factory=dict)  # relative to the source's folder
+    seconds: float = 0.0
+
+
+class Converter:
+    """Converts one file at a time. It writes only to a scratch folder of its own."""
+
+    def __init__(self, options: Options, tools: Tools) -> None:
+        self._options, self._timeout = options, tools.timeout
+        self._settings = asdict(options.settings)
+        self._scratch = Path(tempfile.mkdtemp(prefix="aissr-"))
+        self._work = self._scratch / "work"
+        self._blender = Child(
+            "Blender",
+            blender_command(tools.blender) if tools.blender else python_command(None),
+            "aissr_blender.batch.steps",
+            self._scratch,
+            {"formats": options.formats},
+            tools.threads,
+        )
+        self._engine = Child(
+            "the engine",
+            python_command(tools.python),
+            "batch.solving",
+            self._scratch,
+            {"settings": self._settings},
+            tools.threads,
+        )
+
+    def close(self) -> None:
+        self._blender.close()
+        self._engine.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def convert(self, source: Path, stem: str) -> Outcome:
+        started = time.monotonic()
+        try:
+            outcome = self._convert(source, stem)
+        except SetupError:
+            raise
+        except (AissrError, OSError) as error:
+            outcome = Outcome(describe(error))
+        finally:
+            shutil.rmtree(self._work, ignore_errors=True)
+        return replace(outcome, seconds=time.monotonic() - started)
+
+    def _convert(self, source: Path, stem: str) -> Outcome:
+        options = self._options
+        check_file(source)
+        self._engine.wake()  # both load at once
+        self._blender.wake()
+        before = stamp(source)
+        folder = self._work / "out"
+        folder.mkdir(parents=True)
+        reader = self._engine if source.suffix.lower() in ENGINE_INPUTS else self._blender
+        found = reader.call(
+            "reading it",
+            self._timeout,
+            "read",
+            source=source,
+            folder=self._work,
+            up=options.up,
+            each_object=options.each_object,
+        )
+        needs = {_relative(path, source.parent): stamp(Path(path)) for path in found["needs"]}
+
+        abstraction, owners, notes = self._solve(found["shapes"])
+        if strays := found["strays"]:
+            notes.append(f"dropped {strays:,} non-finite {'vertex' if strays == 1 else 'vertices'}")
+        if abstraction.fit < POOR_FIT:
+            notes.append("the fit is poor")
+
+        result = folder / f"{stem}.json"
+        result.write_text(abstraction.to_json(options.labels) + "\n", encoding="utf-8")
+        if formats := [name for name in options.formats if name != "json"]:
+            self._blender.call(
+                "writing it",
+                self._timeout,
+                "write",
+                result=result,
+                stem=stem,
+                formats=formats,
+                owners=owners,
+                flip_mirrors=options.flip_mirrors,
+            )
+        if options.preview:
+            arguments = {"shapes": found["shapes"], "path": folder / f"{stem}{PICTURE}"}
+            self._blender.call("drawing it", self._timeout, "draw", result=result, **arguments)
+        files = {suffix: (folder / f"{stem}{suffix}").read_bytes() for suffix in options.suffixes}
+        figures = {
+            "parts": len(abstraction.parts),
+            "kinds": len(abstraction.kinds),
+            "fit": round(abstraction.fit, 4),
+        }
+        return Outcome("; ".join(notes), files, figures, before, needs)
+
+    def _solve(self, shapes: list[Any]) -> tuple[Abstraction, list[str | None], list[str]]:
+        """The shapes' parts together, each part's source object, and what was left out."""
+        solved, notes = [], []
+        result = self._work / "solved.json"
+        for shape in shapes:
+            try:
+                self._engine.call(
+                    "fitting it",
+                    self._timeout,
+                    "solve",
+                    shape=shape["file"],
+                    result=result,
+                    settings=self._settings,
+                    labels=self._options.labels,
+                )
+                solved.append((Abstraction.from_json(result.read_bytes()), shape["copies"]))
+            except Refusal as error:
+                if len(shapes) == 1:
+                    raise
+                notes += [f"left out {name}: {error}" for name, _ in shape["copies"]]
+        if not solved:
+            raise AissrError("; ".join(notes))
+        scene, owners = _assemble(solved)
+        return scene if self._options.settings.link_repeats else scene.unlinked(), owners, notes
+
+
+def _assemble(solved: list[tuple[Abstraction, Any]]) -> tuple[Abstraction, list[str | None]]:
+    """Place each shape's parts on each of its copies. The fit is that of the worst shape."""
+    kinds: list[Any] = []
+    parts: list[Part] = []
+    owners: list[str | None] = []
+    for shape, copies in solved:
+        classes = max((part.semantic + 1 for part in parts), default=0)
+        for name, move in copies:
+            parts += [
+                Part(len(kinds) + part.kind, np.array(move) @ part.matrix, classes + part.semantic)
+                for part in shape.parts
+            ]
+            owners += [name] * len(shape.parts)
+        kinds += shape.kinds
+    fit = min(shape.fit for shape, _ in solved)
+    return replace(solved[0][0], kinds=kinds, parts=parts, fit=fit), owners
+
+
+def _relative(path: str, folder: Path) -> str:
+    """So that a library can be moved. On Windows, another drive has no relative path."""
+    return os.path.relpath(path, folder) if Path(path).drive == folder.drive else path

@@ -1,0 +1,143 @@
+"""A batch: decide what each file needs, have it converted, and keep what comes back."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Future
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from queue import Empty, SimpleQueue
+
+from ..engine.errors import AissrError
+from . import report
+from .converter import Outcome
+from .errors import SetupError, describe
+from .folder import OutputFolder
+from .formats import INPUTS, PAGE, REPORT
+from .options import Options
+from .plan import Input, choose_names, fold
+from .recipe import recipe
+from .report import Entry
+from .schedulers import Submit
+from .stamps import unchanged
+
+REPORT_SECONDS = 10  # between rewrites of the report during a batch
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Input
+    name: str  # of its outputs, without a suffix and relative to the folder
+
+
+class Batch:
+    def __init__(
+        self, inputs: list[Input], folder: OutputFolder, options: Options, overwrite: bool
+    ) -> None:
+        self._inputs, self._folder, self._options = inputs, folder, options
+        self._recipe = recipe(options)
+        self._entries: dict[Input, Entry] = {}
+        self._reported = time.monotonic()
+        folder.check_free([REPORT, PAGE] if options.preview else [REPORT])
+        # A name stays with the input of an earlier run for as long as that input exists.
+        owners = {} if overwrite else folder.owners()
+        taken = {fold(name): path for name, path in owners.items() if path.exists()}
+        reserved = {PurePosixPath(REPORT).stem: None} if "json" in options.formats else {}
+        readable = [source for source in inputs if source.path.suffix.lower() in INPUTS]
+        self._names = choose_names(readable, {**taken, **reserved})
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The files that have been dealt with, in the inputs' order."""
+        return [self._entries[source] for source in self._inputs if source in self._entries]
+
+    def plan(self) -> list[Job]:
+        """The jobs that are left after what is up to date or cannot be written."""
+        jobs = []
+        for source in self._inputs:
+            job = Job(source, self._names.get(source, ""))
+            try:
+                if entry := self._up_to_date(job):
+                    self._entries[source] = entry
+                    continue
+                if job.name:
+                    self._folder.check_free(self._outputs(job))
+                jobs.append(job)
+            except (AissrError, OSError) as error:
+                self._entries[source] = Entry(str(source.given), "failed", describe(error))
+        return jobs
+
+    def run(self, jobs: list[Job], submit: Submit) -> Iterator[Entry]:
+        finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
+        waiting = {}
+        for job in jobs:
+            future = submit(job.source.path, PurePosixPath(job.name).name)
+            waiting[future] = job
+            future.add_done_callback(finished.put)
+        while waiting:
+            try:
+                future = finished.get(timeout=0.2)  # on Windows, Ctrl-C cannot end a wait
+            except Empty:
+                continue
+            job = waiting.pop(future)
+            self._entries[job.source] = entry = self._keep(job, _outcome(future))
+            if time.monotonic() > self._reported + REPORT_SECONDS:
+                self.write_report()
+            yield entry
+
+    def write_report(self) -> None:
+        files = {REPORT: report.report(self.entries)}
+        if self._options.preview:
+            files[PAGE] = report.page(self.entries)
+        self._folder.write(files)
+        self._reported = time.monotonic()
+
+    def _outputs(self, job: Job) -> list[str]:
+        return [job.name + suffix for suffix in self._options.suffixes]
+
+    def _up_to_date(self, job: Job) -> Entry | None:
+        record, path = self._folder.recall(job.name), job.source.path
+        if not (
+            record
+            and record["recipe"] == self._recipe
+            and set(self._options.suffixes) <= set(record["suffixes"])
+            and all(map(self._folder.has, self._outputs(job)))
+            and unchanged(path, record["source"])
+            and all(unchanged(path.parent / other, old) for other, old in record["needs"].items())
+        ):
+            return None
+        self._folder.claim(job.name, path)
+        given, outputs = str(job.source.given), self._outputs(job)
+        return Entry(given, "skipped", record["message"], **record["figures"], outputs=outputs)
+
+    def _keep(self, job: Job, outcome: Outcome) -> Entry:
+        given, seconds = str(job.source.given), round(outcome.seconds, 3)
+        if not outcome.files:
+            return Entry(given, "failed", outcome.message, seconds=seconds)
+        record = {
+            "recipe": self._recipe,
+            "suffixes": list(outcome.files),
+            "source": outcome.source,
+            "needs": outcome.needs,
+            "figures": outcome.figures,
+            "message": outcome.message,
+        }
+        files = {job.name + suffix: content for suffix, content in outcome.files.items()}
+        try:
+            self._folder.remember(job.name, job.source.path, None)
+            self._folder.write(files)
+            self._folder.remember(job.name, job.source.path, record)
+        except (AissrError, OSError) as error:
+            return Entry(given, "failed", describe(error), seconds=seconds)
+        figures = outcome.figures
+        return Entry(given, "done", outcome.message, **figures, seconds=seconds, outputs=[*files])
+
+
+def _outcome(future: Future[Outcome]) -> Outcome:
+    try:
+        return future.result()
+    except SetupError:
+        raise
+    except CancelledError as error:
+        raise SetupError("the cluster dropped the work: run again to carry on") from error
+    except Exception as error:  # such as a worker that has died
+        return Outcome(describe(error))

@@ -1,0 +1,93 @@
+"""Where files are converted: in local processes, or on a Dask cluster."""
+
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from ..engine.errors import AissrError
+from .converter import Converter, Outcome
+from .errors import SetupError, missing_module
+from .options import Options, Tools
+from .recipe import product
+
+Submit = Callable[[Path, str], Future[Outcome]]  # takes a source and its outputs' stem
+MOST_DEFAULT_JOBS = 8  # each holds about a gigabyte, and a share of the GPU if there is one
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def local(options: Options, tools: Tools, jobs: int) -> Iterator[Submit]:
+    """Each thread only waits on its converter's two processes."""
+    converters: list[Converter] = [Converter(options, tools) for _ in range(jobs)]
+    spare, own = list(converters), threading.local()
+
+    def convert(source: Path, stem: str) -> Outcome:
+        if not hasattr(own, "converter"):
+            own.converter = spare.pop()
+        return own.converter.convert(source, stem)
+
+    with ExitStack() as stack:  # on leaving: drop what waits, end what runs, join the threads
+        executor = stack.enter_context(ThreadPoolExecutor(jobs))
+        for converter in converters:
+            stack.callback(converter.close)
+        stack.callback(executor.shutdown, wait=False, cancel_futures=True)
+        yield partial(executor.submit, convert)
+
+
+@contextmanager
+def cluster(options: Options, tools: Tools, address: str) -> Iterator[Submit]:
+    """Workers read the inputs by the same paths, and send the outputs back."""
+    try:
+        from distributed import Client
+    except ModuleNotFoundError as error:
+        raise missing_module("distributed", "cluster") from error
+    try:
+        client = Client(address, timeout=15, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise AissrError(f"no Dask scheduler answers at {address}: {error}") from error
+    with client:
+        if not client.nthreads():
+            print(f"Waiting for workers to join {address}", flush=True)
+        executor = client.get_executor(pure=False)
+        try:
+            yield partial(executor.submit, _on_worker, product(options), options, tools)
+        finally:
+            with suppress(Exception):  # the cluster may be gone, and then so are its processes
+                executor.shutdown(wait=False)
+                client.run(_release, options, tools)
+
+
+# On a worker, converters stay warm between tasks.
+_idle: dict[tuple[Options, Tools], list[Converter]] = defaultdict(list)
+_lock = threading.Lock()
+
+
+def _on_worker(expected: str, options: Options, tools: Tools, source: Path, stem: str) -> Outcome:
+    key = options, tools
+    with _lock:
+        if not _idle[key]:
+            if product(options) != expected:
+                raise SetupError("a worker has another version of AISSR, or other weights")
+            _idle[key].append(Converter(options, tools))
+        converter = _idle[key].pop()
+    try:
+        if not os.path.lexists(source):
+            return Outcome(f"a worker cannot see {source}: all must reach it by that path")
+        return converter.convert(source, stem)
+    finally:
+        with _lock:
+            _idle[key].append(converter)
+
+
+def _release(options: Options, tools: Tools) -> None:
+    with _lock:
+        for converter in _idle.pop((options, tools), []):
+            converter.close()
