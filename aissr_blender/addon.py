@@ -1,11 +1,56 @@
-"""Turn the add-on on and off."""
+"""Turn the add-on on and off. Nothing that is imported here may load numpy, which is slow."""
 
-from . import properties
+import sys
+from typing import Any
+
+import bpy
+
+from . import options, preferences, properties
+from .batch import command
+from .handlers import HANDLERS
+from .ui import assets, engine, panels, parts, solving
+from .ui.status import status
+
+CLASSES: list[Any] = [
+    cls
+    for module in (preferences, options, engine, solving, parts, assets, panels)
+    for cls in module.CLASSES
+]
+MENUS: dict[str, Any] = {
+    "VIEW3D_MT_mesh_add": parts.add_menu,
+    "TOPBAR_MT_file_import": assets.import_menu,
+}
 
 
 def register() -> None:
     properties.register()
+    for cls in CLASSES:
+        bpy.utils.register_class(cls)
+    bpy.types.Scene.aissr = bpy.props.PointerProperty(type=options.AISSR_Options)  # type: ignore[attr-defined]
+    for menu, draw in MENUS.items():
+        getattr(bpy.types, menu).append(draw)
+    for handlers, handler in HANDLERS:
+        handlers.append(handler)
+    command.register()
 
 
 def unregister() -> None:
+    status.cancel_all()
+    if client := sys.modules.get(f"{__package__}.client"):
+        client.stop()
+    for timer in filter(bpy.app.timers.is_registered, engine.TIMERS):
+        bpy.app.timers.unregister(timer)
+    command.unregister()
+    for handlers, handler in HANDLERS:
+        handlers.remove(handler)
+    for menu, draw in MENUS.items():
+        getattr(bpy.types, menu).remove(draw)
+    del bpy.types.Scene.aissr  # type: ignore[attr-defined]
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)
     properties.unregister()
+    # After an upgrade, Blender reloads only the package's root, and would keep running old code.
+    if preferences.PACKAGE.startswith("bl_ext."):
+        for name in [name for name in sys.modules if name.startswith(f"{preferences.PACKAGE}.")]:
+            del sys.modules[name]
+        vars(sys.modules[preferences.PACKAGE]).pop("aissr_blender", None)

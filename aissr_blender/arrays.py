@@ -52,3 +52,10 @@ def checksum(*arrays: np.ndarray) -> str:
     for array in arrays:
         value = zlib.crc32(np.ascontiguousarray(array).tobytes(), value)
     return f"{value:08x}"
+
+
+def distance_between(points: np.ndarray, others: np.ndarray, most: int = 250) -> float:
+    """The mean distance from each of two sets (N, 3) to the other, on at most `most` of each."""
+    a, b = (p[np.linspace(0, len(p) - 1, min(most, len(p))).astype(int)] for p in (points, others))
+    distances = np.linalg.norm(a[:, None] - b, axis=2)
+    return float(distances.min(axis=0).mean() + distances.min(axis=1).mean()) / 2

@@ -17,6 +17,11 @@ def stem(name: str) -> str:
     return re.sub(r"\.(\d+)$", r"_\1", name).encode()[:LONGEST_STEM].decode(errors="ignore")
 
 
+def family(name: str) -> str:
+    """Chair_Post for Chair_Post2 and for Chair_Post2.001."""
+    return re.sub(r"\d*(\.\d+)?$", "", name, count=1) or "Part"
+
+
 def unique(name: str, taken: Container[str]) -> str:
     """The name itself, or the first free one of name2, name3 and so on."""
     return next(n for i in count(1) if (n := f"{name}{i if i > 1 else ''}") not in taken)

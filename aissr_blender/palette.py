@@ -6,7 +6,10 @@ from typing import Any
 import bpy
 from mathutils import Color
 
+from .naming import unique
+
 GOLDEN_TURN = 0.381966
+INDEX = "aissr_colour"  # the custom property that marks a material as made here
 
 
 def colour(index: int) -> tuple[float, ...]:
@@ -18,10 +21,24 @@ def colour(index: int) -> tuple[float, ...]:
 
 def new_material(name: str, index: int) -> Any:
     """A material with the same colour in the viewport, in renders and in exported files."""
-    material: Any = bpy.data.materials.new(name)
+    material: Any = bpy.data.materials.new(unique(name, bpy.data.materials))
+    material[INDEX] = index
     material.diffuse_color = colour(index)
     if material.node_tree is None:  # before Blender 5
         material.use_nodes = True
     shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
     shader.inputs["Base Color"].default_value = colour(index)
     return material
+
+
+def is_generated(material: Any) -> bool:
+    return material is not None and INDEX in material
+
+
+def unused_index(parts: list[Any]) -> int:
+    """A colour that no mesh in these parts' collections has."""
+    meshes = {
+        obj.data for c in parts[0].users_collection for obj in c.objects if obj.type == "MESH"
+    }
+    used = {m[INDEX] for mesh in meshes for m in mesh.materials if is_generated(m)}
+    return min(set(range(len(used) + 1)) - used)

@@ -1,10 +1,14 @@
-"""What the add-on stores in a .blend: `mesh.aissr` for a kind, `collection.aissr` for a result."""
+"""What the add-on stores in a .blend: `mesh.aissr` for a kind, `collection.aissr` for a result.
+
+The modules behind the sliders load numpy, so they are imported on first use.
+"""
 
 from typing import Any
 
 import bpy
 from bpy.props import (
     BoolProperty,
+    CollectionProperty,
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
@@ -13,28 +17,150 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..engine import superquadric
+
 FORMAT_VERSION = 1  # of both groups; 0 marks a mesh or a collection that is not ours
+MAX_RESOLUTION = 64
+STATIC: Any = set()  # no keyframes, which would not rebuild the mesh
+
+
+def is_part(obj: Any) -> bool:
+    return bool(obj and obj.type == "MESH" and obj.data.aissr.version == FORMAT_VERSION)
+
+
+def _slider(which: slice, **options: Any) -> Any:
+    """A view of some of the kind's nine numbers, which reshapes the mesh when it is set."""
+
+    def get(kind: Any) -> tuple[float, ...]:
+        from .kinds.state import has_sliders, read_state
+
+        if which == superquadric.SIZE and has_sliders(kind.id_data):
+            return tuple(read_state(kind.id_data).size)
+        return tuple(kind.shape[which])
+
+    def put(kind: Any, values: tuple[float, ...]) -> None:
+        from .kinds.sliders import set_numbers
+
+        if kind.type == "superquadric" or which == superquadric.SIZE:
+            set_numbers(kind.id_data, which, values)
+
+    count = which.stop - which.start
+    return FloatVectorProperty(size=count, get=get, set=put, options=STATIC, **options)
+
+
+def _set_resolution(kind: Any, resolution: int) -> None:
+    from .kinds.resolution import set_resolution
+
+    set_resolution(kind.id_data, resolution)
 
 
 class AISSR_Kind(bpy.types.PropertyGroup):
     version: IntProperty()
     type: StringProperty()  # a key of `engine.geometry.GEOMETRY_TYPES`
     shape: FloatVectorProperty(size=9)  # the numbers of `engine.superquadric`
+    frame: FloatVectorProperty(size=16)  # see `kinds.meshes`
     grid: IntProperty()  # the resolution
     layout: StringProperty()  # a checksum of the faces and UVs as they were made
-    joint: EnumProperty(
-        items=[("NONE", "Middle", "")]
-        + [
-            (f"{w}_{a}", f"{s}{a} End", "")
-            for a in "XYZ"
-            for w, s in (("PLUS", "+"), ("MINUS", "-"))
-        ]
+    edits: StringProperty()  # hand edits, at the resolution at which they were made
+
+    size: _slider(
+        superquadric.SIZE,
+        name="Size",
+        description="The full size along the part's own axes",
+        subtype="XYZ_LENGTH",
+        min=1e-6,
+        soft_min=1e-3,
+        step=1,
+        precision=3,
     )
+    roundness: _slider(
+        superquadric.EXPONENTS,
+        name="Roundness",
+        description="Of the ends, and of the cross-section: 0 is square, 1 round and 2 pointed",
+        min=superquadric.EXPONENT_RANGE[0],
+        max=superquadric.EXPONENT_RANGE[1],
+        default=(1, 1),
+    )
+    taper: _slider(
+        superquadric.TAPER,
+        name="Taper",
+        description="Widen one end of the part's Z axis, and narrow the other",
+        min=-superquadric.MAX_TAPER,
+        max=superquadric.MAX_TAPER,
+    )
+    bend: _slider(
+        superquadric.BEND,
+        name="Bend",
+        description="How far the part's Z axis turns from end to end",
+        unit="ROTATION",
+        min=-superquadric.MAX_BEND,
+        max=superquadric.MAX_BEND,
+        step=100,
+        precision=1,
+    )
+    resolution: IntProperty(
+        name="Resolution",
+        description="Faces along each edge",
+        min=1,
+        soft_max=24,
+        max=MAX_RESOLUTION,
+        default=6,
+        get=lambda kind: kind.grid,
+        set=_set_resolution,
+        options=STATIC,
+    )
+    joint: EnumProperty(
+        name="Hold",
+        description="What stays in place while the sliders change",
+        items=[("NONE", "Middle", "Grow from the middle")]
+        + [
+            (f"{word}_{axis}", f"{sign}{axis} End", "Grow and bend away from this end")
+            for axis in "XYZ"
+            for word, sign in (("PLUS", "+"), ("MINUS", "-"))
+        ],
+        options=STATIC,
+    )
+
+
+class AISSR_Source(bpy.types.PropertyGroup):
+    object: PointerProperty(type=bpy.types.Object)
+
+
+def _get_view(result: Any) -> int:
+    from .viewing import VIEWS, view_of
+
+    return VIEWS.index(view_of(result.id_data))
+
+
+def _set_view(result: Any, index: int) -> None:
+    from .viewing import VIEWS, switch_view
+
+    switch_view(result.id_data, VIEWS[index])
 
 
 class AISSR_Result(bpy.types.PropertyGroup):
     version: IntProperty()
+    title: StringProperty()  # what the parts are named after
     fit: FloatProperty()
+    sources: CollectionProperty(type=AISSR_Source)
+    home: FloatVectorProperty(size=16)  # the root's matrix when it was made
+    source_home: FloatVectorProperty(size=16)  # and the first source's
+    stamp: StringProperty()  # a checksum of the result as it was made
+    kept: BoolProperty()  # it was edited and a later run left it, so no run replaces it
+    labels: StringProperty()  # see `segments`
+    colours: StringProperty(default="KIND")
+
+    view: EnumProperty(
+        name="Show",
+        items=[
+            ("SOURCE", "Source", "Show the source alone"),
+            ("PARTS", "Parts", "Show the parts alone"),
+            ("BOTH", "Both", "Show the parts on the source"),
+        ],
+        get=_get_view,
+        set=_set_view,
+        options=STATIC,
+    )
 
     @property
     def root(self) -> Any:
@@ -42,12 +168,13 @@ class AISSR_Result(bpy.types.PropertyGroup):
         return next((obj for obj in collection.objects if obj.aissr_root), None)
 
 
-CLASSES = (AISSR_Kind, AISSR_Result)
+CLASSES = (AISSR_Kind, AISSR_Source, AISSR_Result)
 _ATTACHED = (
     (bpy.types.Mesh, "aissr", PointerProperty(type=AISSR_Kind)),
     (bpy.types.Collection, "aissr", PointerProperty(type=AISSR_Result)),
     (bpy.types.Object, "aissr_root", BoolProperty()),
-    (bpy.types.Object, "aissr_part", IntProperty(default=-1)),
+    (bpy.types.Object, "aissr_part", IntProperty(default=-1)),  # its instance label
+    (bpy.types.Object, "aissr_class", IntProperty(default=-1)),  # and its semantic label
 )
 
 

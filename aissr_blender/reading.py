@@ -79,7 +79,9 @@ def _arrays(shown: Any) -> tuple[np.ndarray, np.ndarray]:
     no_triangles = np.zeros((0, 3), np.int32)
     if shown.type == "POINTCLOUD":
         return read(shown.data.attributes["position"].data, "vector", 3), no_triangles
-    mesh = shown.to_mesh()
+    # `to_mesh` on an instance can free its original's mesh twice, so it is the last resort.
+    convert = shown.type != "MESH" or (shown.mode == "EDIT" and not shown.is_from_instancer)
+    mesh = shown.to_mesh() if convert else shown.data
     try:
         if mesh is None or not mesh.vertices or (mesh.edges and not mesh.polygons):  # a bare wire
             return np.zeros((0, 3), np.float32), no_triangles
@@ -88,4 +90,5 @@ def _arrays(shown: Any) -> tuple[np.ndarray, np.ndarray]:
             return vertices, read(mesh.loops, "vertex_index", 1, np.int32).reshape(-1, 3)
         return vertices, read(mesh.loop_triangles, "vertices", 3, np.int32)
     finally:
-        shown.to_mesh_clear()
+        if convert:
+            shown.to_mesh_clear()

@@ -12,13 +12,14 @@ import numpy as np
 
 from ...engine import superquadric
 from ...engine.cube import cube_grid
-from ...engine.geometry import Box, FreeForm, Geometry, Superquadric
+from ...engine.geometry import FreeForm, Geometry, Superquadric
 from ..arrays import checksum, read, transformed, write
 from ..properties import FORMAT_VERSION
 from .shading import grid_uvs, projected_uvs, weighted_normals
 
 UNIT, BAKED = ".aissr_unit", ".aissr_baked"
 UV_MAP = "UVMap"
+FLIPPED_QUAD = [0, 3, 2, 1]
 PLAIN = (1.0, 1.0, 0.0, 0.0, 0.0, 0.0)  # the six numbers that only a superquadric uses
 
 
@@ -29,11 +30,13 @@ def new_mesh(name: str, geometry: Geometry, frame: np.ndarray, joint: str = "NON
     return mesh
 
 
-def fill(mesh: Any, geometry: Geometry, frame: np.ndarray, edits: Any = 0.0) -> None:
+def fill(
+    mesh: Any, geometry: Geometry, frame: np.ndarray, edits: Any = 0.0, flat: bool = False
+) -> None:
     """Replace the mesh's vertices and faces. `edits` (V, 3) are added to the positions."""
     baked, faces = geometry.mesh()
     if np.linalg.det(frame) < 0:
-        faces = faces[:, ::-1]
+        faces = np.roll(faces[:, ::-1], 1, axis=1)  # as Blender flips a face
     mesh.clear_geometry()
     mesh.vertices.add(len(baked))
     mesh.loops.add(faces.size)
@@ -45,26 +48,31 @@ def fill(mesh: Any, geometry: Geometry, frame: np.ndarray, edits: Any = 0.0) -> 
 
     kind = mesh.aissr
     kind.version, kind.type, kind.shape = FORMAT_VERSION, geometry.type, shape_of(geometry)
+    kind.frame = frame.ravel()
     kind.grid = geometry.resolution if isinstance(geometry, Superquadric) else 1
     unit = geometry.vertices if isinstance(geometry, FreeForm) else cube_grid(kind.grid)[0]
     for name, values in ((UNIT, np.asarray(unit)), (BAKED, baked)):
         write(mesh.attributes.new(name, "FLOAT_VECTOR", "POINT").data, "vector", values)
     mesh.uv_layers.new(name=UV_MAP, do_init=False)
-    unwrap(mesh, frame)
-    if kind.grid > 2 or kind.type == FreeForm.type:
+    unwrap(mesh)
+    if flat or (kind.grid <= 2 and kind.type != FreeForm.type):  # too coarse to have a bevel
+        mesh.shade_flat()
+    else:
         mesh.shade_smooth()
         set_normals(mesh)
-    else:  # too coarse to have a bevel
-        mesh.shade_flat()
 
 
-def unwrap(mesh: Any, frame: np.ndarray) -> None:
+def unwrap(mesh: Any) -> None:
     """Lay out the UVs of a mesh whose faces are still those that `fill` made."""
     positions = read(mesh.vertices, "co", 3).astype(float)
     if mesh.aissr.type == FreeForm.type:
         uvs = projected_uvs(positions, faces_of(mesh))
     else:
-        uvs = grid_uvs(positions, mesh.aissr.grid)[:, :: -1 if np.linalg.det(frame) < 0 else 1]
+        uvs = grid_uvs(positions, mesh.aissr.grid)
+        flipped = faces_of(mesh)[:, 1] != cube_grid(mesh.aissr.grid)[1][:, 1]
+        uvs[flipped] = uvs[flipped][:, FLIPPED_QUAD]
+        if flipped.all():
+            uvs[..., 0] = 1 - uvs[..., 0]
     write(mesh.uv_layers[UV_MAP].uv, "vector", uvs)
     mesh.aissr.layout = _layout(mesh)
 
@@ -75,9 +83,12 @@ def has_own_layout(mesh: Any) -> bool:
 
 
 def _layout(mesh: Any) -> str:
+    """Flipping faces, as applying a negative scale does, leaves it the same."""
     corners = read(mesh.loops, "vertex_index", 1, np.int32)
+    sizes = read(mesh.polygons, "loop_total", 1, np.int32)
+    order = np.lexsort((corners, np.repeat(np.arange(len(sizes)), sizes)))
     counts = np.array([len(mesh.vertices), len(mesh.edges)], np.int32)
-    return checksum(counts, corners, read(mesh.uv_layers[UV_MAP].uv, "vector", 2))
+    return checksum(counts, corners[order], read(mesh.uv_layers[UV_MAP].uv, "vector", 2)[order])
 
 
 def faces_of(mesh: Any) -> np.ndarray:
@@ -102,15 +113,3 @@ def surface(type: str, shape: np.ndarray, unit: np.ndarray) -> np.ndarray:
         return unit * shape[superquadric.SIZE]
     reach = abs(unit).max(axis=1, keepdims=True)
     return superquadric.surface(np, shape, unit / reach.clip(1e-9))
-
-
-def geometry_of(mesh: Any, shape: np.ndarray) -> Geometry:
-    """The mesh's type and resolution with these nine numbers, without hand edits."""
-    size = tuple(shape[superquadric.SIZE].tolist())
-    if mesh.aissr.type == Superquadric.type:
-        return Superquadric.from_shape(shape, mesh.aissr.grid)
-    if mesh.aissr.type == Box.type:
-        return Box(size)
-    unit = read(mesh.attributes[UNIT].data, "vector", 3).tolist()
-    triangles = read(mesh.loop_triangles, "vertices", 3, np.int32).tolist()
-    return FreeForm(size, tuple(map(tuple, unit)), tuple(map(tuple, triangles)))

@@ -27,8 +27,8 @@ def grid_uvs(positions: np.ndarray, resolution: int) -> np.ndarray:
     for number, side in enumerate(sides):
         order = slice(None, None, -1 if number % 2 else 1)  # every other side is wound backward
         side = side[:, :, order]
-        across = np.linalg.norm(side[:, :, [1, 2]] - side[:, :, [0, 3]], axis=3).mean(axis=(1, 2))
-        along = np.linalg.norm(side[:, :, [3, 2]] - side[:, :, [0, 1]], axis=3).mean(axis=(0, 2))
+        across = np.median(np.linalg.norm(side[:, :, 1] - side[:, :, 0], axis=2), axis=1)
+        along = np.median(np.linalg.norm(side[:, :, 3] - side[:, :, 0], axis=2), axis=0)
         u, v = (np.concatenate([[0], steps.cumsum()]) for steps in (across, along))
         i, j = np.indices((resolution, resolution)).reshape(2, -1, 1)
         island = np.stack([u[i + np.array([0, 1, 1, 0])], v[j + np.array([0, 0, 1, 1])]], axis=2)

@@ -1,0 +1,105 @@
+"""A kind's mesh as it is now, after whatever the user has done to it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bmesh
+import numpy as np
+
+from ...engine.superquadric import BEND, SIZE
+from ..arrays import axis_lengths, read, scaling, transformed, write
+from .meshes import BAKED, UNIT, surface
+
+
+@dataclass
+class State:
+    shape: np.ndarray  # (9,)
+    frame: np.ndarray  # (4, 4)
+    unit: np.ndarray  # (V, 3)
+    positions: np.ndarray  # (V, 3)
+    edits: np.ndarray  # (V, 3): what the shape and the frame do not explain
+    own: np.ndarray  # (V,): false for vertices that were added from nothing, which stay put
+
+    @property
+    def size(self) -> np.ndarray:
+        """The full size along each axis, in the mesh's units."""
+        return 2 * self.shape[SIZE] * axis_lengths(self.frame)
+
+    def absorb_scale(self) -> None:
+        """Move the frame's scale into the size. That is exact unless the shape is bent."""
+        scale = axis_lengths(self.frame)
+        self.shape[SIZE] *= scale
+        self.frame = self.frame @ scaling(1 / scale)
+
+
+def has_sliders(mesh: Any) -> bool:
+    """False once remeshing has dropped what each vertex stores."""
+    return UNIT in mesh.attributes and BAKED in mesh.attributes
+
+
+def read_state(mesh: Any) -> State:
+    kind = mesh.aissr
+    shape = np.array(kind.shape)
+    positions, unit, baked = _read_points(mesh)
+    own = abs(unit).max(axis=1, initial=0) > 0
+    # A vertex that came from another kind, by joining, keeps its distance from this one.
+    exact = surface(kind.type, shape, unit)
+    foreign = np.linalg.norm(baked - exact, axis=1) > shape[SIZE].max() / 4
+    baked[foreign] = exact[foreign]
+    frame = _follow(np.reshape(kind.frame, (4, 4)), baked[own], positions[own])
+    state = State(shape, frame, unit, positions, positions - transformed(frame, baked), own)
+    if not shape[BEND].any():
+        state.absorb_scale()
+    return state
+
+
+def _follow(frame: np.ndarray, baked: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """The frame after Apply Scale, Set Origin and the like, which move vertices behind our back.
+
+    It is the affine map that explains most vertices, if that does far better than the stored one.
+    """
+    if len(baked) < 4:
+        return frame
+
+    def misses(matrix: np.ndarray) -> tuple[np.ndarray, float]:
+        distances = np.linalg.norm(transformed(matrix, baked) - positions, axis=1)
+        return distances, float(np.quantile(distances, 0.6))
+
+    before = misses(frame)[1]
+    if before < 1e-6 * abs(positions).max():
+        return frame
+    points, weights = np.column_stack([baked, np.ones(len(baked))]), np.ones((len(baked), 1))
+    fitted = np.eye(4)
+    for _ in range(6):
+        fitted[:3] = np.linalg.lstsq(points * weights, positions * weights, rcond=None)[0].T
+        distances, after = misses(fitted)
+        weights = np.where(distances <= after, 1.0, 1e-4)[:, None]
+    return fitted if after < before / 2 and np.linalg.cond(fitted[:3, :3]) < 1e5 else frame
+
+
+def _read_points(mesh: Any) -> list[np.ndarray]:
+    if mesh.is_editmode:
+        editing = bmesh.from_edit_mesh(mesh)
+        unit, baked = (editing.verts.layers.float_vector[name] for name in (UNIT, BAKED))
+        rows = [(*v.co, *v[unit], *v[baked]) for v in editing.verts]
+        return np.hsplit(np.reshape(rows, (-1, 9)), 3)
+    names = ("position", UNIT, BAKED)
+    return [read(mesh.attributes[name].data, "vector", 3).astype(float) for name in names]
+
+
+def write_points(mesh: Any, positions: np.ndarray, baked: np.ndarray) -> None:
+    if mesh.is_editmode:
+        editing = bmesh.from_edit_mesh(mesh)
+        layer = editing.verts.layers.float_vector[BAKED]
+        for vertex, position, place in zip(editing.verts, positions, baked, strict=True):
+            vertex.co, vertex[layer] = position, place
+        editing.normal_update()
+        bmesh.update_edit_mesh(mesh, destructive=False)
+        return
+    if mesh.shape_keys:
+        moves = positions - read(mesh.vertices, "co", 3)
+        for key in mesh.shape_keys.key_blocks:
+            write(key.data, "co", read(key.data, "co", 3) + moves)
+    write(mesh.vertices, "co", positions)
+    write(mesh.attributes[BAKED].data, "vector", baked)
+    mesh.update()

@@ -1,0 +1,62 @@
+"""Copies of what objects show, as one mesh object that keeps their materials and UVs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .arrays import read
+from .kinds.meshes import BAKED, UNIT
+from .reading import shown_by
+from .sources import unhidden
+from .transforms import set_pose, transform_mesh
+
+
+def copy_meshes(objects: list[Any], move: np.ndarray) -> list[Any]:
+    """A new mesh for each piece that has faces, in the order of `reading.read_objects`.
+
+    Their vertices are in world space, and then moved.
+    """
+    meshes: dict[Any, list[Any]] = {obj: [] for obj in objects}
+    with unhidden(objects) as depsgraph:
+        for owner, shown, matrix in shown_by(objects, depsgraph):
+            if shown.type != "MESH" or not shown.data.polygons:
+                continue
+            mesh: Any = bpy.data.meshes.new_from_object(shown)
+            for index, slot in enumerate(shown.material_slots[: len(mesh.materials)]):
+                mesh.materials[index] = slot.material and slot.material.original
+            meshes[owner].append((mesh, matrix))
+    for mesh, matrix in (piece for own in meshes.values() for piece in own):
+        transform_mesh(mesh, move @ matrix)
+        mesh.aissr.version = 0
+        for name in {UNIT, BAKED} & set(mesh.attributes.keys()):
+            mesh.attributes.remove(mesh.attributes[name])
+    return [mesh for own in meshes.values() for mesh, _ in own]
+
+
+def joined(meshes: list[Any], name: str, matrix: np.ndarray) -> Any:
+    """One object in the scene's collection, at `matrix`. It uses the meshes up."""
+    context: Any = bpy.context
+    objects = [bpy.data.objects.new(name, mesh) for mesh in meshes]
+    for obj in objects:
+        context.scene.collection.objects.link(obj)
+    if len(objects) > 1:
+        context.view_layer.update()
+        with acting_on(objects):
+            bpy.ops.object.join()
+        bpy.data.batch_remove(meshes[1:])
+    objects[0].name = meshes[0].name = name
+    set_pose(objects[0], matrix)
+    return objects[0]
+
+
+def acting_on(objects: list[Any]) -> Any:
+    """A context in which Blender's operators take these as the selection."""
+    selection = dict.fromkeys(("selected_objects", "selected_editable_objects"), objects)
+    return bpy.context.temp_override(active_object=objects[0], object=objects[0], **selection)  # type: ignore[arg-type]
+
+
+def face_of_each_triangle(meshes: Iterable[Any]) -> list[np.ndarray]:
+    sizes = (read(mesh.polygons, "loop_total", 1, np.int32) for mesh in meshes)
+    return [np.repeat(np.arange(len(size)), size - 2) for size in sizes]

@@ -1,0 +1,89 @@
+"""The run behind Refit: the parts as the user has left them, snapped back onto the source."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..engine.abstraction import Abstraction, Part
+from ..engine.errors import AissrError
+from ..engine.geometry import Superquadric
+from ..engine.settings import MOST_PARTS, Settings
+from ..engine.superquadric import SIZE
+from . import naming, results, segments
+from .arrays import axis_lengths, scaling
+from .kinds.links import by_kind
+from .kinds.sliders import reshape
+from .kinds.state import has_sliders, read_state
+from .runs import Run, Task, by_uid
+from .sources import source_under
+from .transforms import rigid, set_world, world_of
+
+
+class Refitting(Run):
+    def __init__(self, result: Any, settings: Settings) -> None:
+        shape = source_under(result)[0]
+        self._uid, self._stamp = result.session_uid, results.fingerprint(result)
+        super().__init__([Task(result.name, shape, abstraction_of(result))], settings, [])
+
+    def deliver(self, context: Any) -> list[Any]:
+        result = by_uid(bpy.data.collections).get(self._uid)
+        if not self.solved or self.solved[0] is None:
+            return []
+        if not result or results.fingerprint(result) != self._stamp:
+            self.skipped.append((self.tasks[0].name, "the parts changed during the refit"))
+            return []
+        with results.not_an_edit(result):
+            apply(self.solved[0], result)
+        result.aissr.labels = segments.pack(self.solved[0], self.tasks[0].shape)
+        return [result]
+
+
+def _kinds(result: Any) -> dict[Any, list[Any]]:
+    return by_kind(sorted(results.parts_of(result), key=lambda part: part.name))
+
+
+def abstraction_of(result: Any) -> Abstraction:
+    """The parts in world space. Twins that were scaled apart start from their mean size."""
+    kinds, parts = [], []
+    found = _kinds(result)
+    spare_class = max(part.aissr_class for twins in found.values() for part in twins) + 1
+    for index, (mesh, twins) in enumerate(found.items()):
+        if mesh.aissr.type != Superquadric.type or not has_sliders(mesh):
+            raise AissrError(f"Refit needs superquadrics, and {twins[0].name} is not one")
+        state = read_state(mesh)
+        matrices = [world_of(part) @ state.frame for part in twins]
+        state.shape[SIZE] *= np.mean([axis_lengths(matrix) for matrix in matrices], axis=0)
+        if not state.shape[SIZE].all():
+            raise AissrError(f"{twins[0].name} has a scale of zero")
+        kinds.append(Superquadric.from_shape(state.shape))
+        for part, matrix in zip(twins, matrices, strict=True):
+            semantic = part.aissr_class if part.aissr_class >= 0 else spare_class + index
+            parts.append(Part(index, rigid(matrix), semantic))
+    if len(parts) > MOST_PARTS:
+        raise AissrError(f"Refit takes at most {MOST_PARTS} parts, not {len(parts)}")
+    return Abstraction(kinds, parts, result.aissr.fit)
+
+
+def apply(abstraction: Abstraction, result: Any) -> None:
+    """Give the result's own objects and meshes the poses and shapes of a refit."""
+    scale = float(axis_lengths(world_of(result.aissr.root)).mean())
+    poses = {}
+    for (mesh, twins), geometry in zip(_kinds(result).items(), abstraction.kinds, strict=True):
+        assert isinstance(geometry, Superquadric)
+        if mesh.users - mesh.use_fake_user > len(twins):  # another result shares it
+            mesh = mesh.copy()
+            mesh.name = naming.unique(naming.family(mesh.name), bpy.data.meshes)
+        state = read_state(mesh)
+        state.absorb_scale()
+        state.frame = rigid(state.frame)
+        shape = geometry.shape
+        shape[SIZE] /= scale
+        unframe = scaling(scale) @ np.linalg.inv(reshape(mesh, state, shape))
+        for obj in twins:
+            part = abstraction.parts[len(poses)]
+            obj.data, obj.aissr_part, obj.aissr_class = mesh, len(poses), part.semantic
+            poses[obj] = part.matrix @ unframe
+    for obj, matrix in poses.items():
+        set_world(obj, matrix, poses.get(obj.parent))
+    result.aissr.fit = abstraction.fit

@@ -1,0 +1,62 @@
+"""`blender --background --command aissr setup`"""
+
+import argparse
+import signal
+from contextlib import suppress
+
+from ...engine.errors import AissrError
+from ...engine.settings import DEVICES
+from ..preferences import preferences
+from . import environment
+from .builds import size_text, this_machines_build
+from .installation import Installation
+
+FAILED, INTERRUPTED = 1, 130
+
+
+def parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "blender --background --command aissr setup",
+        description="Install the engine into the extension's user folder.",
+    )
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--wheels", metavar="DIR", help="install from this folder, with no network")
+    source.add_argument("--download", metavar="DIR", help="only fill this folder, for --wheels")
+    parser.add_argument("--device", choices=DEVICES, help="cpu takes the small build of torch")
+    parser.add_argument("--force", action="store_true", help="replace an engine that is set up")
+    return parser
+
+
+def main(argv: list[str]) -> int:
+    args = parser().parse_args(argv)
+    if not args.force and not args.download:
+        with suppress(environment.NeedsSetup):
+            print(f"The engine is already set up: {environment.ready_python()}")
+            return 0
+    build = this_machines_build(args.device or preferences().device)
+    installation = Installation(build, args.wheels or "", args.download or "")
+    if not args.wheels:
+        print(f"Downloading about {size_text(build.download)} (torch for {build.name})", flush=True)
+    shown = (0, "")
+
+    def show() -> None:
+        nonlocal shown
+        now = (int(installation.progress * 20), installation.text.partition(":")[0])
+        if now != shown:
+            shown = now
+            print(f"{installation.progress:4.0%} {installation.text}", flush=True)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # Blender's own only sets a flag
+    try:
+        installation.wait(show)
+    except KeyboardInterrupt:
+        print("Set-up was cancelled, and nothing was changed.")
+        return INTERRUPTED
+    except AissrError as error:
+        print(f"aissr: {error}")
+        return FAILED
+    if args.download:
+        print(f"The wheels are in {args.download}")
+    else:
+        print(f"The engine is set up: {environment.ready_python()}")
+    return 0

@@ -1,0 +1,64 @@
+"""Find the private environment, and keep it working when Blender or the extension changes."""
+
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import bpy
+
+from ...engine.errors import AissrError
+from ..child import NO_WINDOW, ROOT
+from ..preferences import PACKAGE
+from .record import python_in, python_version, read_record, write_record
+
+HOW = "press Set Up Engine, or run `blender --background --command aissr setup`"
+
+
+class NeedsSetup(AissrError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"{reason}: {HOW}")
+        self.reason = reason
+
+
+def location() -> Path:
+    try:
+        return Path(bpy.utils.extension_path_user(PACKAGE)) / "engine"
+    except ValueError as error:
+        raise AissrError(
+            "this Python has no torch, and only the installed extension can set up its own"
+        ) from error
+
+
+@cache
+def requirements() -> list[str]:
+    import tomllib
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    return sorted(project["dependencies"])
+
+
+def ready_python() -> str:
+    environment = location()
+    record = read_record(environment)
+    if not record:
+        raise NeedsSetup("the engine is not set up")
+    if not set(requirements()) <= set(record["requirements"]):
+        raise NeedsSetup("this version of AISSR needs a newer engine")
+    if not (Path(record["base"]).exists() and python_in(environment).exists()):
+        if record["python"] != python_version():
+            raise NeedsSetup("the engine was set up for another version of Blender")
+        _attach(environment, record["requirements"])
+    return str(python_in(environment))
+
+
+def _attach(environment: Path, installed: list[str]) -> None:
+    """Blender has moved, but its Python is of the same version, so the libraries still fit."""
+    try:
+        for link in python_in(environment).parent.glob("python*"):
+            link.unlink()
+        command = [sys.executable, "-I", "-B", "-m", "venv", "--without-pip", str(environment)]
+        subprocess.run(command, check=True, capture_output=True, creationflags=NO_WINDOW)
+        write_record(environment, installed)
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise NeedsSetup("the engine's Python is gone") from error

@@ -1,0 +1,37 @@
+"""The layout of a private environment, and the record that marks it as complete."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+RECORD = "aissr-engine.json"
+VERSION = 1
+
+
+def python_in(environment: Path) -> Path:
+    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def python_version() -> str:
+    return f"{sys.version_info.major}.{sys.version_info.minor}"
+
+
+def write_record(environment: Path, requirements: list[str]) -> None:
+    """Record that the environment is made from the running Python and has these libraries."""
+    record = {
+        "version": VERSION,
+        "requirements": requirements,
+        "base": str(Path(sys.executable).resolve()),
+        "python": python_version(),
+    }
+    (environment / RECORD).write_text(json.dumps(record), encoding="utf-8")
+
+
+def read_record(environment: Path) -> dict[str, Any] | None:
+    try:
+        record: dict[str, Any] = json.loads((environment / RECORD).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return record if record.get("version") == VERSION else None

@@ -1,0 +1,184 @@
+"""Operators on a whole result, and the import of one."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy_extras.io_utils import ImportHelper
+
+from ...engine.errors import AissrError
+from .actions import Action, ResultAction, counted
+
+COLOURINGS = [
+    ("KIND", "Kind", "Twins share a colour"),
+    ("PART", "Part", "Each part has its own colour"),
+    ("SOURCE", "Source", "Each part takes the source's material that it lies on"),
+]
+
+
+def _result(context: Any) -> Any:
+    from ..results import active_result
+
+    return active_result(context)
+
+
+def _show_instead(objects: list[Any], result: Any) -> None:
+    """What is made from a result lies on it, so the result and its source are hidden."""
+    from ..results import sources_of
+    from ..viewing import select_only, set_visible
+
+    set_visible([*result.all_objects, *sources_of(result)], False)
+    set_visible(objects, True)
+    select_only(objects)
+
+
+class AISSR_OT_colour(ResultAction, bpy.types.Operator):
+    """Choose the parts' colours"""
+
+    bl_idname = "aissr.colour"
+    bl_label = "Colour Parts"
+
+    by: EnumProperty(name="By", items=COLOURINGS)
+
+    def act(self, context: Any) -> None:
+        from ..colours import recolour
+
+        recolour(_result(context), self.by)
+
+
+class AISSR_OT_triangle_budget(ResultAction, bpy.types.Operator):
+    """Set each kind's resolution to stay within a number of triangles. Round parts get the most"""
+
+    bl_idname = "aissr.triangle_budget"
+    bl_label = "Triangle Budget"
+
+    triangles: IntProperty(name="Triangles", min=12, soft_max=100_000, default=2000)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return context.window_manager.invoke_props_dialog(self)
+
+    def act(self, context: Any) -> str:
+        from ..kinds.links import by_kind
+        from ..kinds.resolution import spend_budget
+        from ..results import parts_of
+
+        kinds = by_kind(parts_of(_result(context)))
+        total = spend_budget({mesh: len(twins) for mesh, twins in kinds.items()}, self.triangles)
+        if total > self.triangles:
+            self.report({"WARNING"}, f"These parts need at least {total:,} triangles")
+            return ""
+        return counted(total, "triangle")
+
+
+class AISSR_OT_flip_mirror_twins(ResultAction, bpy.types.Operator):
+    """Give mirror twins a flipped mesh of their own, for tools that mishandle a negative scale"""
+
+    bl_idname = "aissr.flip_mirror_twins"
+    bl_label = "Remove Negative Scale"
+
+    def act(self, context: Any) -> str:
+        from ..kinds.links import flip_mirror_twins
+
+        return f"Flipped {counted(flip_mirror_twins(_result(context).all_objects), 'part')}"
+
+
+class AISSR_OT_join(ResultAction, bpy.types.Operator):
+    """Make one mesh of the parts, with their modifiers applied. The parts are kept, hidden"""
+
+    bl_idname = "aissr.join"
+    bl_label = "Join"
+
+    def act(self, context: Any) -> None:
+        import numpy as np
+
+        from .. import naming
+        from ..merging import copy_meshes, joined
+        from ..results import parts_of
+        from ..transforms import world_of
+
+        result = _result(context)
+        origin = world_of(result.aissr.root)
+        if not (meshes := copy_meshes(parts_of(result), np.linalg.pinv(origin))):
+            raise AissrError(f"{result.name} has no parts")
+        name = naming.unique(f"{result.aissr.title}_Joined", bpy.data.objects)
+        _show_instead([joined(meshes, name, origin)], result)
+
+
+class AISSR_OT_segment(ResultAction, bpy.types.Operator):
+    """Copy the source, with both segmentations as face attributes, colours and vertex groups"""
+
+    bl_idname = "aissr.segment"
+    bl_label = "Segment a Copy"
+
+    by: EnumProperty(
+        name="Colour By",
+        items=[
+            ("INSTANCE", "Parts", "A colour for each part"),
+            ("SEMANTIC", "Classes", "A colour for each class of parts, such as all the legs"),
+        ],
+    )
+
+    def act(self, context: Any) -> None:
+        from .. import segments
+
+        result = _result(context)
+        attribute = segments.INSTANCE if self.by == "INSTANCE" else segments.SEMANTIC
+        _show_instead([segments.segmented_copy(result, attribute)], result)
+
+
+class AISSR_OT_separate_by_part(ResultAction, bpy.types.Operator):
+    """Cut the active segmented copy, or a new one, into an object for each part"""
+
+    bl_idname = "aissr.separate_by_part"
+    bl_label = "Separate by Part"
+
+    def act(self, context: Any) -> str:
+        from .. import segments
+        from ..viewing import select_only
+
+        copy = context.view_layer.objects.active
+        if not segments.is_segmented(copy):
+            result = _result(context)
+            copy = segments.segmented_copy(result, segments.INSTANCE)
+            _show_instead([copy], result)
+        pieces = segments.separate(copy)
+        select_only(pieces)
+        return f"Made {counted(len(pieces), 'object')}"
+
+
+class AISSR_OT_import_json(Action, bpy.types.Operator, ImportHelper):
+    """Load parts from a JSON file that `aissr convert` wrote"""
+
+    bl_idname = "aissr.import_json"
+    bl_label = "Import AISSR Parts"
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def act(self, context: Any) -> None:
+        from ...engine.abstraction import Abstraction
+        from ..building import build
+        from ..viewing import present_new
+
+        path = Path(bpy.path.abspath(self.properties.filepath))  # type: ignore[attr-defined]
+        try:
+            abstraction = Abstraction.from_json(path.read_bytes())
+        except OSError as error:
+            raise AissrError(f"cannot read {path}: {error.strerror}") from error
+        present_new([build(abstraction, path.stem)], [])
+
+
+def import_menu(menu: Any, context: Any) -> None:
+    menu.layout.operator("aissr.import_json", text="AISSR Parts (.json)")
+
+
+CLASSES = (
+    AISSR_OT_colour,
+    AISSR_OT_triangle_budget,
+    AISSR_OT_flip_mirror_twins,
+    AISSR_OT_join,
+    AISSR_OT_segment,
+    AISSR_OT_separate_by_part,
+    AISSR_OT_import_json,
+)

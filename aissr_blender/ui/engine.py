@@ -1,0 +1,165 @@
+"""Setting the engine up, and showing its state."""
+
+from typing import Any
+
+import bpy
+
+from ...engine.errors import AissrError
+from ...engine.settings import Settings
+from ..preferences import preferences
+from .status import draw_progress, paragraph, redraw, sentence, status
+
+
+class AISSR_OT_set_up_engine(bpy.types.Operator):
+    """Install torch and the other libraries into a folder of the extension's own"""
+
+    bl_idname = "aissr.set_up_engine"
+    bl_label = "Set Up Engine"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not status.installation and not status.run
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        status.setup_note = ""
+        try:
+            status.installation = _installation()
+        except AissrError as error:
+            status.setup_note = sentence(error)
+            return {"CANCELLED"}
+        bpy.app.timers.register(follow_installation, persistent=True)
+        return {"FINISHED"}
+
+    def execute(self, context: Any) -> Any:
+        try:
+            _installation().wait()
+        except AissrError as error:
+            self.report({"ERROR"}, sentence(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+def _installation() -> Any:
+    from ..setup.builds import this_machines_build
+    from ..setup.installation import Installation
+
+    chosen = preferences()
+    return Installation(this_machines_build(chosen.device), bpy.path.abspath(chosen.wheels))
+
+
+def follow_installation() -> float | None:
+    try:
+        if status.installation and status.installation.poll():
+            status.installation = None
+    except AissrError as error:
+        status.installation, status.setup_note = None, sentence(error)
+    redraw()
+    return 0.25 if status.installation else None
+
+
+def warm_up() -> float | None:
+    """A timer that loads the engine while the user is still looking at the panel."""
+    from .. import client
+
+    if status.installation or status.run:
+        return None
+    try:
+        worker = client.current if _is_current(client.current) else None
+        worker = worker or client.start(Settings(device=preferences().device))
+    except AissrError as error:
+        status.setup_note = sentence(error)
+        return None
+    worker.update()
+    if worker.description or worker.fault:
+        redraw()
+        return None
+    return 0.25
+
+
+def _is_current(worker: Any) -> bool:
+    from ..interpreter import engine_python
+
+    return bool(worker and worker.key == (engine_python(), preferences().device))
+
+
+def draw_setup(layout: Any, context: Any) -> bool:
+    """Draw whatever the engine still needs. If it needs nothing, warm it up and return True."""
+    from .. import client
+    from ..interpreter import engine_python
+    from ..setup.environment import NeedsSetup
+
+    if status.installation:
+        paragraph(layout, context, "Setting up the engine. You can go on working.")
+        draw_progress(layout, status.installation)
+        return False
+    try:
+        engine_python()
+    except NeedsSetup as need:
+        paragraph(layout, context, f"{sentence(need.reason)}.")
+        _draw_offer(layout, context)
+        return False
+    except AissrError as error:
+        paragraph(layout, context, f"{sentence(error)}.", "ERROR")
+        return False
+    if not _is_current(client.current) and not bpy.app.timers.is_registered(warm_up):
+        bpy.app.timers.register(warm_up, first_interval=0.1, persistent=True)
+    return True
+
+
+def _draw_offer(layout: Any, context: Any, text: str = "Set Up Engine") -> None:
+    from ..setup.builds import size_text, this_machines_build
+
+    wheels = preferences().wheels
+    try:
+        build = this_machines_build(preferences().device)
+    except AissrError as error:
+        paragraph(layout, context, f"{sentence(error)}.", "ERROR")
+        return
+    download = f"downloads about {size_text(build.download)} (PyTorch for {build.name})"
+    action = "installs from your wheel folder" if wheels else download
+    paragraph(layout, context, f"Set-up {action} and needs {size_text(build.disk)} of disk.")
+    if not wheels and not bpy.app.online_access:
+        paragraph(layout, context, "Blender's online access is off.", "INTERNET_OFFLINE")
+        layout.operator("extensions.userpref_allow_online", text="Allow Online Access")
+    row = layout.row()
+    row.scale_y, row.enabled = 1.5, bool(wheels or bpy.app.online_access)
+    row.operator("aissr.set_up_engine", text=text, icon="IMPORT")
+    if status.setup_note:
+        paragraph(layout.box(), context, f"{status.setup_note}.", "ERROR")
+
+
+def draw_description(layout: Any, context: Any) -> None:
+    from .. import client
+
+    worker = client.current if _is_current(client.current) else None
+    description = worker and worker.description
+    problem = worker and (worker.fault or (description and description["problem"]))
+    if problem:
+        paragraph(layout, context, f"{sentence(problem)}.", "ERROR")
+    elif description:
+        text = f"PyTorch {description['torch']} on {description['device']}"
+        paragraph(layout, context, text, "CHECKMARK")
+    elif not worker and status.setup_note:
+        paragraph(layout, context, f"{status.setup_note}.", "ERROR")
+    else:
+        paragraph(layout, context, "Starting the engine", "TIME")
+
+
+def draw_preferences(layout: Any, context: Any) -> None:
+    from ..interpreter import running_python_has_torch
+
+    chosen = preferences()
+    box = layout.box()
+    if draw_setup(box, context):
+        draw_description(box, context)
+        if not chosen.use_own_python and not running_python_has_torch():
+            _draw_offer(box, context, "Set Up Engine Again")
+    column = layout.column()
+    column.use_property_split = True
+    column.prop(chosen, "device")
+    column.prop(chosen, "use_own_python")
+    column.prop(chosen, "python" if chosen.use_own_python else "wheels")
+
+
+CLASSES = (AISSR_OT_set_up_engine,)
+TIMERS = (follow_installation, warm_up)

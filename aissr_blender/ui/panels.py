@@ -1,0 +1,231 @@
+"""The AISSR tab of the 3D viewport's sidebar."""
+
+from typing import Any
+
+import bpy
+from mathutils import Color
+
+from ..preferences import PACKAGE
+from ..properties import FORMAT_VERSION
+from .actions import counted, is_editable_part
+from .assets import COLOURINGS
+from .engine import draw_description, draw_setup
+from .solving import POOR_FIT
+from .status import draw_progress, paragraph, status
+
+
+class Sidebar:
+    bl_space_type: Any = "VIEW_3D"
+    bl_region_type: Any = "UI"
+    bl_category = "AISSR"
+
+
+class Folded(Sidebar):
+    bl_options: Any = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+
+def _result(context: Any) -> Any:
+    from ..results import active_result
+
+    return active_result(context)
+
+
+def _row(layout: Any, label: str) -> Any:
+    """A row of buttons behind a label."""
+    split = layout.split(factor=0.3, align=True)
+    split.label(text=label)
+    return split.row(align=True)
+
+
+class AISSR_PT_abstract(Sidebar, bpy.types.Panel):
+    bl_label = "Abstract"
+    bl_order = 0
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        if not draw_setup(layout, context):
+            return
+        options = context.scene.aissr
+        column = layout.column(align=True)
+        column.row(align=True).prop(options, "method", expand=True)
+        if options.method == "network":
+            column.prop(options, "abstraction", text="")
+        else:
+            column.prop(options, "detail")
+        column.prop(options, "max_parts")
+        layout.prop(options, "link_repeats")
+        layout.row().prop(options, "grouping", expand=True)
+        if status.run:
+            draw_progress(layout, status.run)
+        else:
+            row = layout.row()
+            row.scale_y = 1.5
+            row.operator("aissr.abstract_selected", icon="META_CUBE")
+        for icon, text in status.notes:
+            paragraph(layout, context, f"{text}.", icon)
+
+
+class AISSR_PT_advanced(Folded, bpy.types.Panel):
+    bl_label = "Advanced"
+    bl_parent_id = "AISSR_PT_abstract"
+
+    def draw(self, context: Any) -> None:
+        from ..interpreter import is_ready
+
+        layout: Any = self.layout
+        layout.prop(context.scene.aissr, "flip_mirrored")
+        _row(layout, "Weights").prop(context.scene.aissr, "weights", text="")
+        if is_ready():
+            draw_description(layout, context)
+        button = layout.operator("preferences.addon_show", text="Preferences", icon="PREFERENCES")
+        button.module = PACKAGE
+
+
+class AISSR_PT_result(Sidebar, bpy.types.Panel):
+    bl_label = "Result"
+    bl_order = 1
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(_result(context))
+
+    def draw(self, context: Any) -> None:
+        from ..kinds.links import by_kind
+        from ..results import sources_of
+
+        layout: Any = self.layout
+        result = _result(context)
+        kinds = by_kind(result.all_objects)
+        parts = counted(sum(map(len, kinds.values())), "part")
+        column = layout.column(align=True)
+        column.label(text=result.name, icon="OUTLINER_COLLECTION")
+        column.label(text=f"{parts}, {counted(len(kinds), 'kind')}, fit {result.aissr.fit:.0%}")
+        if result.aissr.fit < POOR_FIT:
+            advice = "The fit is poor. Try Refined, with more Detail or Max Parts."
+            paragraph(layout, context, advice, "ERROR")
+        row = layout.row()
+        row.enabled = bool(sources_of(result))
+        row.row().prop(result.aissr, "view", expand=True)
+        row.operator("aissr.refit", text="Refit")
+
+
+class AISSR_PT_part(Sidebar, bpy.types.Panel):
+    bl_label = "Active Part"
+    bl_order = 2
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.view_layer.objects.active
+        return bool(obj and obj.type == "MESH" and obj.data.aissr.version)
+
+    def draw(self, context: Any) -> None:
+        from ..kinds.state import has_sliders
+
+        layout: Any = self.layout
+        part = context.view_layer.objects.active
+        mesh = part.data
+        if mesh.aissr.version > FORMAT_VERSION:
+            paragraph(layout, context, "Editing this part needs a newer AISSR.", "ERROR")
+            return
+        twins = mesh.users - mesh.use_fake_user - 1
+        follow = f"{counted(twins, 'twin')} will follow" if twins > 0 else "No twins"
+        layout.label(text=follow, icon="LINKED" if twins > 0 else "UNLINKED")
+        layout.enabled = is_editable_part(part)
+        if has_sliders(mesh):
+            self.draw_sliders(context, mesh)
+        else:
+            paragraph(layout, context, "This part was remeshed, so it has no sliders.", "INFO")
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        row.operator("aissr.select_twins")
+        row.operator("aissr.make_unique")
+        column.operator("aissr.link_to_active")
+
+    def draw_sliders(self, context: Any, mesh: Any) -> None:
+        from ..kinds.resolution import obstacle
+
+        layout: Any = self.layout
+        kind = mesh.aissr
+        sliders = {"size": "XYZ"}
+        if kind.type == "superquadric":
+            sliders |= {"roundness": ("Ends", "Sides"), "taper": "XY", "bend": "XY"}  # type: ignore[dict-item]
+        for name, labels in sliders.items():
+            title = "Round" if name == "roundness" else name.title()
+            row = _row(layout, title)
+            group = row if name in ("taper", "bend") else row.column(align=True)
+            for index, label in enumerate(labels):
+                group.prop(kind, name, index=index, text=label, slider=name != "size")
+        _row(layout, "Hold").prop(kind, "joint", text="")
+        if kind.type == "superquadric":
+            reason = obstacle(mesh)
+            row = layout.row()
+            row.enabled = not reason
+            row.prop(kind, "resolution")
+            if reason and not mesh.is_editmode:
+                paragraph(layout, context, f"The resolution is fixed, because {reason}.", "LOCKED")
+
+
+class OfResult(Sidebar):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(_result(context))
+
+
+class AISSR_PT_kinds(OfResult, bpy.types.Panel):
+    bl_label = "Kinds"
+    bl_order = 3
+
+    def draw(self, context: Any) -> None:
+        from ..kinds.links import by_kind
+
+        result, active = _result(context), context.view_layer.objects.active
+        column = self.layout.column(align=True)  # type: ignore[union-attr]
+        for mesh, twins in by_kind(result.all_objects).items():
+            row = column.row(align=True)
+            swatch = row.row(align=True)
+            swatch.ui_units_x, swatch.emboss = 1, "NORMAL"
+            if material := twins[0].active_material:
+                swatch.template_node_socket(color=_on_screen(material.diffuse_color))
+            name = mesh.name.removeprefix(f"{result.aissr.title}_")
+            text = f"{name}  \N{MULTIPLICATION SIGN}{len(twins)}" if len(twins) > 1 else name
+            row.operator("aissr.select_kind", text=text, depress=active in twins).mesh = mesh.name
+
+
+def _on_screen(colour: Any) -> tuple[float, ...]:
+    return (*Color(colour[:3]).from_scene_linear_to_srgb(), 1.0)
+
+
+class AISSR_PT_asset(OfResult, Folded, bpy.types.Panel):
+    bl_label = "Finish"
+    bl_order = 4
+
+    def draw(self, context: Any) -> None:
+        from ..kinds.resolution import triangle_count
+        from ..results import parts_of
+
+        layout: Any = self.layout
+        result = _result(context)
+        row = _row(layout, "Colour")
+        for by, text, _ in COLOURINGS:
+            row.operator("aissr.colour", text=text, depress=result.aissr.colours == by).by = by
+        triangles = sum(triangle_count(part.data) for part in parts_of(result))
+        column = layout.column(align=True)
+        column.operator("aissr.triangle_budget", text=f"Triangle Budget ({triangles:,} now)")
+        column.operator("aissr.flip_mirror_twins")
+        column.operator("aissr.join", text="Join into One Mesh")
+        column = layout.column(align=True)
+        column.label(text="Segment a copy of the source")
+        row = column.row(align=True)
+        row.operator("aissr.segment", text="By Part").by = "INSTANCE"
+        row.operator("aissr.segment", text="By Class").by = "SEMANTIC"
+        column.operator("aissr.separate_by_part")
+
+
+CLASSES = (
+    AISSR_PT_abstract,
+    AISSR_PT_advanced,
+    AISSR_PT_result,
+    AISSR_PT_part,
+    AISSR_PT_kinds,
+    AISSR_PT_asset,
+)

@@ -1,0 +1,137 @@
+"""Operators on single parts and their twins."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, FloatVectorProperty, StringProperty
+
+from ...engine.errors import AissrError
+from ...engine.superquadric import EXPONENT_RANGE
+from .actions import Action, PartAction, counted, is_editable_part
+
+
+def _selected_parts(context: Any) -> list[Any]:
+    objects = context.view_layer.objects
+    return list(filter(is_editable_part, dict.fromkeys([objects.active, *objects.selected])))
+
+
+class AISSR_OT_select_twins(PartAction, bpy.types.Operator):
+    """Select every part that shares its mesh with a selected one"""
+
+    bl_idname = "aissr.select_twins"
+    bl_label = "Select Twins"
+
+    def act(self, context: Any) -> None:
+        meshes = {part.data for part in _selected_parts(context)}
+        for obj in context.view_layer.objects:
+            if obj.data in meshes:
+                obj.select_set(True)
+
+
+class AISSR_OT_select_kind(Action, bpy.types.Operator):
+    """Select the parts of this kind"""
+
+    bl_idname = "aissr.select_kind"
+    bl_label = "Select Kind"
+    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+
+    mesh: StringProperty()
+
+    def act(self, context: Any) -> None:
+        from ..results import active_result, parts_of
+        from ..viewing import select_only, set_visible
+
+        twins = [part for part in parts_of(active_result(context)) if part.data.name == self.mesh]
+        set_visible(twins, True)
+        select_only(twins)
+
+
+class AISSR_OT_make_unique(PartAction, bpy.types.Operator):
+    """Give the selected parts a mesh of their own, so that their twins no longer follow"""
+
+    bl_idname = "aissr.make_unique"
+    bl_label = "Make Unique"
+
+    together: BoolProperty(
+        name="Keep Selected Linked", description="Selected twins stay twins of each other"
+    )
+
+    def act(self, context: Any) -> None:
+        from ..kinds.links import by_kind, split_off
+
+        for mesh, twins in by_kind(_selected_parts(context)).items():
+            for parts in [twins] if self.together else [[part] for part in twins]:
+                if mesh.users - mesh.use_fake_user > len(parts):
+                    split_off(parts)
+
+
+class AISSR_OT_link_to_active(PartAction, bpy.types.Operator):
+    """Make the selected parts twins of the active one. Each stays where it is"""
+
+    bl_idname = "aissr.link_to_active"
+    bl_label = "Link to Active"
+
+    def act(self, context: Any) -> str:
+        from ..kinds.links import link
+
+        mesh = context.view_layer.objects.active.data
+        others = [part for part in _selected_parts(context) if part.data != mesh]
+        if not others:
+            raise AissrError("select parts of another kind, and then the one to link them to")
+        for part in others:
+            link(part, mesh)
+        return f"Linked {counted(len(others), 'part')} to {mesh.name}"
+
+
+class AISSR_OT_add_superquadric(Action, bpy.types.Operator):
+    """Add a part at the 3D cursor. It joins the result that the panel shows, for Refit"""
+
+    bl_idname = "aissr.add_superquadric"
+    bl_label = "Superquadric"
+
+    size: FloatVectorProperty(
+        name="Size", subtype="XYZ_LENGTH", min=1e-6, default=(1, 1, 1), options={"SKIP_SAVE"}
+    )
+    roundness: FloatVectorProperty(
+        name="Roundness", size=2, min=EXPONENT_RANGE[0], max=EXPONENT_RANGE[1], default=(0.4, 0.4)
+    )
+
+    def act(self, context: Any) -> None:
+        import numpy as np
+
+        from ...engine.geometry import Superquadric
+        from .. import naming, palette
+        from ..arrays import translation
+        from ..kinds.meshes import new_mesh
+        from ..results import active_result
+        from ..transforms import set_world
+        from ..viewing import select_only, set_visible
+
+        result = active_result(context)
+        root = result and result.aissr.root
+        if root and not self.properties.is_property_set("size"):
+            self.size = [root.empty_display_size * root.matrix_world.median_scale] * 3
+        shape = np.array([*np.divide(self.size, 2), *self.roundness, 0, 0, 0, 0])
+        name = f"{result.aissr.title}_Part" if result else "Superquadric"
+        name = naming.unique(name, bpy.data.meshes)
+        mesh = new_mesh(name, Superquadric.from_shape(shape), np.eye(4))
+        part = bpy.data.objects.new(naming.numbered(name, bpy.data.objects), mesh)
+        (result or context.collection).objects.link(part)
+        mesh.materials.append(palette.new_material(name, palette.unused_index([part])))
+        part.parent = root
+        set_world(part, translation(np.array(context.scene.cursor.location)))
+        set_visible([part], True)
+        select_only([part])
+
+
+def add_menu(menu: Any, context: Any) -> None:
+    menu.layout.operator("aissr.add_superquadric", icon="META_CUBE")
+
+
+CLASSES = (
+    AISSR_OT_select_twins,
+    AISSR_OT_select_kind,
+    AISSR_OT_make_unique,
+    AISSR_OT_link_to_active,
+    AISSR_OT_add_superquadric,
+)

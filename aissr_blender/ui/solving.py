@@ -1,0 +1,229 @@
+"""The operators that use the engine. A click runs in the background, and a script's call blocks."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty
+
+from ...engine.errors import AissrError
+from ..options import Options, chosen, engine_settings
+from .status import redraw, sentence, status
+
+POOR_FIT = 0.8
+MOST_NAMES = 4  # in one message
+TICK = 0.05  # seconds
+
+
+class Solver:
+    """A mixin for an operator that has `prepare(context) -> runs.Run`."""
+
+    bl_options: Any = {"UNDO"}  # noqa: RUF012
+
+    def execute(self: Any, context: Any) -> Any:
+        if not self.begin(context):
+            return {"CANCELLED"}
+        self.run.wait()
+        return {"FINISHED"} if self.finish(context) else {"CANCELLED"}
+
+    def invoke(self: Any, context: Any, event: Any) -> Any:
+        if not self.begin(context):
+            return {"CANCELLED"}
+        status.run = self.run
+        self.timer = context.window_manager.event_timer_add(TICK, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self: Any, context: Any, event: Any) -> Any:
+        if status.run is not self.run or (event.type, event.value) == ("ESC", "PRESS"):
+            self.cancel(context)
+            self.say("INFO", "Cancelled")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        try:
+            ready = self.run.poll() and _is_idle(context)
+        except BaseException:
+            self.cancel(context)
+            raise
+        if not ready:
+            context.workspace.status_text_set(f"AISSR: {self.run.text}. Esc cancels")
+            redraw()
+            return {"PASS_THROUGH"}
+        self.cancel(context)
+        made = self.finish(context)
+        self.present(made)
+        return {"FINISHED"} if made else {"CANCELLED"}
+
+    def cancel(self: Any, context: Any) -> None:
+        if status.run is self.run:
+            status.cancel_run()
+        context.window_manager.event_timer_remove(self.timer)
+        if context.workspace:
+            context.workspace.status_text_set(None)
+        redraw()
+
+    def begin(self: Any, context: Any) -> bool:
+        status.notes.clear()
+        try:
+            self.run = self.prepare(context)
+        except AissrError as error:
+            self.say("ERROR", sentence(error))
+            return False
+        if not self.run.tasks:
+            self.finish(context)
+        return bool(self.run.tasks)
+
+    def finish(self: Any, context: Any) -> list[Any]:
+        made: list[Any] = self.run.deliver(context)
+        names: dict[str, list[str]] = {}
+        for name, reason in self.run.skipped:
+            names.setdefault(reason, []).append(name)
+        for reason, skipped in names.items():
+            level = "WARNING" if made or self.run.fault else "ERROR"
+            self.say(level, f"Skipped {_listed(skipped)}: {reason}")
+        if self.run.kept:
+            self.say("INFO", f"Kept your edited {_listed(self.run.kept)}")
+        if poor := [result.name for result in made if result.aissr.fit < POOR_FIT]:
+            self.report({"WARNING"}, f"The fit of {_listed(poor)} is poor")
+        if self.run.fault:
+            self.say("ERROR", sentence(self.run.fault))
+        return made
+
+    def present(self, made: list[Any]) -> None:
+        """Change the view after a click. A script's selection and view are left alone."""
+
+    def say(self: Any, level: str, text: str) -> None:
+        self.report({level}, text)
+        status.notes.append(("INFO" if level == "INFO" else "ERROR", text))
+
+
+def _listed(names: list[str]) -> str:
+    rest = len(names) - MOST_NAMES
+    return ", ".join(names[:MOST_NAMES]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def _is_idle(context: Any) -> bool:
+    """Changing objects under a running tool or a render could crash, and edit modes lose undo."""
+    tools = ("TRANSFORM_", "OBJECT_", "VIEW3D_", "GIZMOGROUP_", "OUTLINER_")
+    running = (op for window in context.window_manager.windows for op in window.modal_operators)
+    return (
+        context.mode in ("OBJECT", "POSE")
+        and not any(op.bl_idname.startswith(tools) for op in running if op)
+        and not bpy.app.is_job_running("RENDER")
+    )
+
+
+def _can_start(cls: Any) -> bool:
+    if status.run or status.installation:
+        cls.poll_message_set("The engine is busy")
+    return not status.run and not status.installation
+
+
+def _selection(context: Any) -> list[Any]:
+    """The active object comes first, since a joint result is named after it."""
+    objects = context.view_layer.objects
+    editing = [objects.active] if objects.active and context.mode != "OBJECT" else []
+    selected = dict.fromkeys([*editing, *objects.selected])
+    return sorted(selected, key=lambda obj: obj != objects.active)
+
+
+def leave_edit_mode(context: Any) -> None:
+    if context.mode not in ("OBJECT", "POSE"):
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+
+class AISSR_OT_abstract_selected(Options, Solver, bpy.types.Operator):
+    """Turn the selected objects into a few editable parts, with repeats as linked duplicates"""
+
+    bl_idname = "aissr.abstract_selected"
+    bl_label = "Abstract Selected"
+
+    edited: EnumProperty(
+        name="Edited Results",
+        description="What to do with an earlier result of the same source that you have edited",
+        items=[
+            ("KEEP", "Keep Mine and Add a New One", "The edited parts stay in the file", "ADD", 0),
+            ("REPLACE", "Replace Mine", "Delete the edited parts", "TRASH", 1),
+        ],
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if not context.view_layer.objects.selected and context.mode == "OBJECT":
+            cls.poll_message_set("Select an object")
+            return False
+        return _can_start(cls)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        from ..abstracting import edited_results
+
+        if self.properties.is_property_set("edited"):
+            return super().invoke(context, event)
+        if not (edited := edited_results(context.scene, self.groups(context)[0])):
+            return super().invoke(context, event)
+
+        def draw(menu: Any, _: Any) -> None:
+            menu.layout.operator_context = "INVOKE_DEFAULT"
+            menu.layout.operator_enum("aissr.abstract_selected", "edited")
+
+        title = f"You have edited {_listed([result.name for result in edited])}"
+        context.window_manager.popup_menu(draw, title=title, icon="QUESTION")
+        return {"INTERFACE"}
+
+    def groups(self, context: Any) -> Any:
+        from ..sources import group_selection
+
+        selected = _selection(context)
+        leave_edit_mode(context)
+        as_one = chosen(context.scene, self.properties)["grouping"] == "ALL"
+        return group_selection(selected, as_one)
+
+    def prepare(self, context: Any) -> Any:
+        from ..abstracting import Abstracting, edited_results
+
+        options = chosen(context.scene, self.properties)
+        groups, skipped = self.groups(context)
+        expendable = edited_results(context.scene, groups) if self.edited == "REPLACE" else []
+        settings = engine_settings(options)
+        return Abstracting(groups, settings, skipped, options["flip_mirrored"], expendable)
+
+    def present(self, made: list[Any]) -> None:
+        from ..viewing import present_new
+
+        present_new(made, [bpy.data.collections[name] for name in self.run.kept])
+
+
+class AISSR_OT_refit(Solver, bpy.types.Operator):
+    """Snap the parts back onto the source after moving, adding or deleting some. Links stay"""
+
+    bl_idname = "aissr.refit"
+    bl_label = "Refit"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        from ..results import active_result
+
+        return bool(active_result(context)) and _can_start(cls)
+
+    def prepare(self, context: Any) -> Any:
+        from ..refitting import Refitting
+        from ..results import active_result
+
+        leave_edit_mode(context)
+        return Refitting(active_result(context), engine_settings(chosen(context.scene)))
+
+
+class AISSR_OT_cancel(bpy.types.Operator):
+    """Stop, and leave everything as it was"""
+
+    bl_idname = "aissr.cancel"
+    bl_label = "Cancel"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+
+    def execute(self, context: Any) -> Any:
+        status.cancel_all()
+        return {"FINISHED"}
+
+
+CLASSES = (AISSR_OT_abstract_selected, AISSR_OT_refit, AISSR_OT_cancel)

@@ -1,0 +1,61 @@
+"""What the panel shows that is not stored in the file: work in progress, and messages."""
+
+import textwrap
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+
+@dataclass
+class Status:
+    run: Any = None  # a `runs.Run`
+    installation: Any = None  # a `setup.installation.Installation`
+    notes: list[tuple[str, str]] = field(default_factory=list)  # of the last run: icon and text
+    setup_note: str = ""
+
+    def cancel_run(self) -> None:
+        if self.run:
+            self.run.cancel()
+        self.run = None
+
+    def cancel_all(self) -> None:
+        self.cancel_run()
+        if self.installation:
+            self.installation.cancel()
+        self.installation = None
+
+
+status = Status()
+
+
+def sentence(text: object) -> str:
+    """An error's message as the interface shows it."""
+    words = str(text)
+    return words[:1].upper() + words[1:]
+
+
+def redraw() -> None:
+    context: Any = bpy.context
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions:
+                if (area.type, region.type) in (("VIEW_3D", "UI"), ("PREFERENCES", "WINDOW")):
+                    region.tag_redraw()
+
+
+def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
+    """Labels do not wrap, so this breaks the text to the region's width."""
+    margin = 60 if icon == "NONE" else 85
+    width = context.region.width / context.preferences.system.ui_scale - margin
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for number, line in enumerate(textwrap.wrap(text, max(10, int(width / 6.1)))):
+        column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon)
+
+
+def draw_progress(layout: Any, work: Any) -> None:
+    row = layout.row(align=True)
+    row.scale_y = 1.5
+    row.progress(factor=work.progress, text=work.text)
+    row.operator("aissr.cancel", text="", icon="X")
