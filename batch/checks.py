@@ -8,6 +8,7 @@ from ..engine.errors import AissrError
 from ..engine.source import MAX_POINTS, MAX_TRIANGLES
 from .formats import INPUTS, MAX_BYTES
 
+STL_PADDING = 1024  # bytes that some programs leave after the last triangle
 _USD_TEXT, _USD_BINARY = rb"#usda", rb"PXR-USDC"
 SIGNATURES = {
     ".abc": rb"Ogawa|\x89HDF",
@@ -21,6 +22,7 @@ SIGNATURES = {
     ".usda": _USD_TEXT,
     ".usdc": _USD_BINARY,
     ".usdz": rb"PK",
+    ".xyz": rb"(?!ply\s|[A-Z]*OFF|solid\s)[^\0]*\Z",  # other formats have rows of numbers too
 }
 
 
@@ -45,6 +47,8 @@ def check_file(path: Path) -> None:
         raise AissrError("the file is empty")
     if start.startswith(b"version https://git-lfs"):
         raise AissrError("this is a Git LFS pointer, not the model: run git lfs pull")
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise AissrError("this is UTF-16 text: save it as UTF-8")
     if suffix == ".stl":
         _check_stl(head, tail, size)
     elif not re.match(SIGNATURES.get(suffix, b""), start):
@@ -59,10 +63,16 @@ def _check_count(pattern: bytes, head: bytes, name: str, limit: int) -> None:
         raise AissrError(f"{int(found[1]):,} {name} are over the limit of {limit:,}")
 
 
+def stl_size(head: bytes) -> tuple[int, int]:
+    """The triangles and the bytes that a binary STL's header promises."""
+    count = int.from_bytes(head[80:84], "little")
+    return count, 84 + 50 * count
+
+
 def _check_stl(head: bytes, tail: bytes, size: int) -> None:
     """Blender imports what there is of a truncated text STL, and nothing of a binary one."""
-    count = int.from_bytes(head[80:84], "little")
-    if size == 84 + 50 * count:
+    count, promised = stl_size(head)
+    if promised <= size <= promised + STL_PADDING * (count > 0):
         if count > MAX_TRIANGLES:
             raise AissrError(f"{count:,} triangles are over the limit of {MAX_TRIANGLES:,}")
     elif b"\0" not in head and re.match(rb"\W*solid", head, re.IGNORECASE):
@@ -71,5 +81,5 @@ def _check_stl(head: bytes, tail: bytes, size: int) -> None:
     else:
         raise AissrError(
             f"the file is truncated, or is not STL: its header promises {count:,} triangles, "
-            f"which take {84 + 50 * count:,} bytes, but it has {size:,}"
+            f"which take {promised:,} bytes, but it has {size:,}"
         )

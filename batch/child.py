@@ -26,7 +26,9 @@ CALLS_A_PROCESS = 500  # Blender leaks a little with each file
 
 def python_command(python: str | None) -> list[str]:
     """To be followed by a module of this package and its arguments."""
-    return [python or sys.executable, "-P", LAUNCHER, "--"]
+    # PYTHONPATH and PYTHONHOME are meant for the running Python, and would break another.
+    same = python in (None, sys.executable) and not sys.flags.ignore_environment
+    return [python or sys.executable, "-PB" if same else "-PBE", LAUNCHER, "--"]
 
 
 def blender_command(blender: str) -> list[str]:
@@ -134,7 +136,7 @@ class Child:
         doing = doing or "starting"
         if late.is_set():
             raise AissrError(f"{self._title} was still {doing} at the --timeout of {timeout:g} s")
-        raise AissrError(f"{self._title} crashed while {doing} ({_ending(process.returncode)})")
+        raise AissrError(f"{self._title} crashed while {doing}: {_ending(process.returncode)}")
 
     def _stop(self) -> None:
         with self._lock:
@@ -162,5 +164,6 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
 
 def _ending(code: int) -> str:
     if code == -9:
-        return "killed, perhaps for lack of memory"
-    return (signal.strsignal(-code) if code < 0 else None) or f"exit code {code}"
+        return "it was killed, perhaps for lack of memory"
+    ending = (signal.strsignal(-code) if code < 0 else None) or f"exit code {code}"
+    return f"the file may be truncated or damaged ({ending})"

@@ -31,7 +31,7 @@ def convert(args: argparse.Namespace) -> int:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, _interrupt)
     with closing(OutputFolder(args.out, [i.path for i in inputs], args.overwrite)) as folder:
-        batch = Batch(inputs, folder, options, args.overwrite)
+        batch = Batch(inputs, folder, options)
         try:
             jobs = batch.plan()
             for entry in batch.entries:

@@ -80,8 +80,7 @@ class Converter:
         self._engine.wake()  # both load at once
         self._blender.wake()
         before = stamp(source)
-        folder = self._work / "out"
-        folder.mkdir(parents=True)
+        self._work.mkdir(parents=True)
         reader = self._engine if source.suffix.lower() in ENGINE_INPUTS else self._blender
         found = reader.call(
             "reading it",
@@ -100,7 +99,7 @@ class Converter:
         if abstraction.fit < POOR_FIT:
             notes.append("the fit is poor")
 
-        result = folder / f"{stem}.json"
+        result = self._work / "result.json"  # a plain name, which no exporter trips over
         result.write_text(abstraction.to_json(options.labels) + "\n", encoding="utf-8")
         if formats := [name for name in options.formats if name != "json"]:
             self._blender.call(
@@ -114,9 +113,12 @@ class Converter:
                 flip_mirrors=options.flip_mirrors,
             )
         if options.preview:
-            arguments = {"shapes": found["shapes"], "path": folder / f"{stem}{PICTURE}"}
+            arguments = {"shapes": found["shapes"], "path": result.with_suffix(PICTURE)}
             self._blender.call("drawing it", self._timeout, "draw", result=result, **arguments)
-        files = {suffix: (folder / f"{stem}{suffix}").read_bytes() for suffix in options.suffixes}
+        files = {suffix: result.with_suffix(suffix).read_bytes() for suffix in options.suffixes}
+        if ".obj" in files:
+            library = b"mtllib " + os.fsencode(stem).replace(b"\n", b" ")
+            files[".obj"] = files[".obj"].replace(b"mtllib result", library, 1)
         figures = {
             "parts": len(abstraction.parts),
             "kinds": len(abstraction.kinds),

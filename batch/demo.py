@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from ..engine.errors import AissrError
 from . import options
@@ -24,7 +25,7 @@ def chair() -> str:
             pieces.append(rod(0.023, (0.22 * side, 0.21 * end, 0), (0.17 * side, 0.16 * end, 0.44)))
         pieces.append(rod(0.013, (0.2 * side, -0.19, 0.18), (0.2 * side, 0.19, 0.18)))
         pieces.append(rod(0.021, (0.19 * side, 0.19, 0.46), (0.19 * side, 0.19, 0.94)))
-    whole = trimesh.util.concatenate(pieces)
+    whole: Any = trimesh.util.concatenate(pieces)
     y_up = trimesh.Trimesh(whole.vertices[:, [0, 2, 1]] * (1, 1, -1), whole.faces, process=False)
     return trimesh.exchange.obj.export_obj(y_up, include_normals=False, header=None)
 

@@ -1,5 +1,7 @@
 """A batch's kinds of error, and one line of text for any error."""
 
+import sys
+
 from ..engine.errors import AissrError
 
 
@@ -13,7 +15,8 @@ class Refusal(AissrError):
 
 def missing_module(name: str | None, extra: str) -> SetupError:
     return SetupError(
-        f'{name} is not installed: in AISSR\'s source folder, run pip install ".[{extra}]"'
+        f"{name} is not installed. In AISSR's source folder, run: "
+        f'{sys.executable} -m pip install ".[{extra}]"'
     )
 
 
@@ -28,5 +31,5 @@ def describe(error: BaseException) -> str:
 
 
 def last_line(text: str) -> str:
-    """The end of a traceback or a log, which is where the cause is."""
-    return text.strip().rpartition("\n")[2].strip()
+    """The cause, at the end of the traceback that a Blender operator puts in its message."""
+    return text.partition("\nLocation: ")[0].strip().rpartition("\n")[2].strip()

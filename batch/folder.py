@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.errors import AissrError
+from .formats import PAGE, REPORT
 from .stamps import digest
 
 VERSION = 1
@@ -26,7 +27,7 @@ class OutputFolder:
 
     def __init__(self, path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
         self.path = path
-        self._overwrite = overwrite
+        self.overwrite = overwrite
         self._inputs = {_identity(file) for file in inputs if file.exists()}
         if path.exists() and not path.is_dir():
             raise AissrError(f"--out must be a folder, but {path} is a file")
@@ -76,16 +77,19 @@ class OutputFolder:
                 raise AissrError(f"writing {target} would overwrite an input: choose another --out")
             if not target.is_file():
                 raise AissrError(f"cannot write {target}: something that is not a file is there")
-            if self.has(file) and not self._overwrite and not self._is_ours(file):
+            if self.has(file) and not self.overwrite and not self.is_ours(file):
                 raise AissrError(
                     f"{target} was edited, or was not written by this command: "
                     "move it away, or pass --overwrite"
                 )
 
-    def _is_ours(self, file: str) -> bool:
-        query = "SELECT 1 FROM written WHERE file = ? AND digest = ?"
-        row = os.fsencode(file), digest(self.path / file)
-        return self._ledger.execute(query, row).fetchone() is not None
+    def is_ours(self, file: str) -> bool:
+        """Whether it is as this command wrote it. Edits to its reports are not worth keeping."""
+        rows = self._ledger.execute(
+            "SELECT digest FROM written WHERE file = ?", [os.fsencode(file)]
+        )
+        known = {row[0] for row in rows}
+        return bool(known) and (file in (REPORT, PAGE) or digest(self.path / file) in known)
 
     def write(self, files: dict[str, bytes]) -> None:
         self.check_free(files)

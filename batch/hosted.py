@@ -1,19 +1,13 @@
 """The `aissr` command as Blender starts it. It stops when its stdin closes, so with Blender."""
 
 import _thread
-import os
-import threading
+import signal
 
 from .. import cli
+from ..engine.worker import listen
 
 
 def main(argv: list[str]) -> int:
-    import numpy  # noqa: F401  (on Windows, loading it blocks while a thread reads stdin)
-
-    threading.Thread(target=_wait_for_blender, daemon=True).start()
+    listen(lambda line: None, _thread.interrupt_main)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     return cli.main(argv)
-
-
-def _wait_for_blender() -> None:
-    os.read(0, 1)
-    _thread.interrupt_main()

@@ -6,6 +6,7 @@ is not finite to zero, which would draw a spike. Here such a coordinate becomes 
 
 import codecs
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -15,6 +16,7 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from ..engine.errors import AissrError
+from .checks import stl_size
 
 STRAY = 1e30
 _NOT_FINITE = re.compile(r"(?<!\S)[-+]?(nan(\(\w*\))?|inf(inity)?|1\.#\w+)(?!\S)", re.IGNORECASE)
@@ -41,6 +43,9 @@ def mend(source: Path, folder: Path) -> Mended:
         return _mend_binary_ply(source, copy, head)
     if suffix in (".obj", ".ply") or (suffix == ".stl" and b"\0" not in head[:4096]):
         return _mend_text(source, copy)
+    if suffix == ".stl" and source.stat().st_size > (size := stl_size(head)[1]):  # it is padded
+        os.truncate(shutil.copyfile(source, copy), size)
+        return Mended(copy)
     if suffix == ".gltf":
         return _mend_gltf(source, copy)
     if suffix in (".usd", ".usda") and head.startswith(codecs.BOM_UTF8):
@@ -48,6 +53,8 @@ def mend(source: Path, folder: Path) -> Mended:
         text = re.sub(r"@([^@\n]+)@", lambda m: f"@{(source.parent / m[1]).as_posix()}@", text)
         copy.write_text(text, encoding="utf-8")
         return Mended(copy)
+    if suffix == ".usdz" and source.suffix != suffix:  # USD knows a package only in lower case
+        return Mended(shutil.copyfile(source, copy))
     return Mended(source)
 
 
@@ -73,6 +80,8 @@ def _mend_text(source: Path, copy: Path) -> Mended:
         while block := reader.read(1 << 20) + reader.readline():
             lower = block.lower()
             text = lower if copy.suffix == ".stl" else block  # some CAD programs write capitals
+            if text.startswith("ply"):  # a header's lines may not end in a space
+                text = re.sub(r"[ \t]+\n", "\n", text)
             if "nan" in lower or "inf" in lower or ".#" in lower:
                 text = _NOT_FINITE.sub(f"{STRAY}", text)
                 strays += len(re.findall(rf"(?m)^v\s.*{re.escape(str(STRAY))}", text))
@@ -87,13 +96,16 @@ def _mend_binary_ply(source: Path, copy: Path, head: bytes) -> Mended:
     element = re.search(rb"(?ms)^element (\w+) (\d+)(.*?)^(element|end_header)", head)
     if not header or not element or element[1] != b"vertex" or b" list " in element[3]:
         return Mended(source)
-    order = ">" if b"binary_big_endian" in header[0] else "<"
     columns = re.findall(r"property (\w+) (\S+)", element[3].decode(errors="replace"))
     row = np.dtype([(name, _PLY_TYPES.get(kind, kind)) for kind, name in columns])
+    row = row.newbyteorder(">" if b"binary_big_endian" in header[0] else "<")
     if source.stat().st_size < header.end() + row.itemsize * int(element[2]):
         raise AissrError(f"the file is truncated: it ends among its {int(element[2]):,} vertices")
     shutil.copyfile(source, copy)
-    rows = np.memmap(copy, row.newbyteorder(order), "r+", header.end(), (int(element[2]),))
+    # Past the end of a file the importer makes faces up. It stops at a face with no corners.
+    with copy.open("ab") as file:
+        file.write(bytes(4096))
+    rows = np.memmap(copy, row, "r+", header.end(), (int(element[2]),))
     for axis in {"x", "y", "z"}.intersection(row.names or ()):
         rows[axis] = mark_strays(rows[axis])
     rows.flush()

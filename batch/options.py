@@ -96,7 +96,12 @@ def parser(program: str = "aissr convert") -> argparse.ArgumentParser:
     )
     add = parser.add_argument_group("input").add_argument
     add("inputs", nargs="+", type=Path, metavar="INPUT", help="a model file, or a folder of them")
-    add("--up", type=str.lower, choices=("x", "y", "z"), help="the files' own axis that points up")
+    add(
+        "--up",
+        type=str.lower,
+        choices=("x", "y", "z", "-x", "-y", "-z"),
+        help="the files' own axis that points up; write a negative one as --up=-y",
+    )
     add("--each-object", action="store_true", help="fit each object of a file by itself")
 
     add = parser.add_argument_group("output").add_argument

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from queue import Empty, SimpleQueue
@@ -30,16 +31,14 @@ class Job:
 
 
 class Batch:
-    def __init__(
-        self, inputs: list[Input], folder: OutputFolder, options: Options, overwrite: bool
-    ) -> None:
+    def __init__(self, inputs: list[Input], folder: OutputFolder, options: Options) -> None:
         self._inputs, self._folder, self._options = inputs, folder, options
         self._recipe = recipe(options)
         self._entries: dict[Input, Entry] = {}
         self._reported = time.monotonic()
         folder.check_free([REPORT, PAGE] if options.preview else [REPORT])
         # A name stays with the input of an earlier run for as long as that input exists.
-        owners = {} if overwrite else folder.owners()
+        owners = {} if folder.overwrite else folder.owners()
         taken = {fold(name): path for name, path in owners.items() if path.exists()}
         reserved = {PurePosixPath(REPORT).stem: None} if "json" in options.formats else {}
         readable = [source for source in inputs if source.path.suffix.lower() in INPUTS]
@@ -81,7 +80,8 @@ class Batch:
             job = waiting.pop(future)
             self._entries[job.source] = entry = self._keep(job, _outcome(future))
             if time.monotonic() > self._reported + REPORT_SECONDS:
-                self.write_report()
+                with suppress(OSError):  # Windows cannot replace it while a viewer has it open
+                    self.write_report()
             yield entry
 
     def write_report(self) -> None:
@@ -105,9 +105,13 @@ class Batch:
             and all(unchanged(path.parent / other, old) for other, old in record["needs"].items())
         ):
             return None
-        self._folder.claim(job.name, path)
         given, outputs = str(job.source.given), self._outputs(job)
-        return Entry(given, "skipped", record["message"], **record["figures"], outputs=outputs)
+        edited = [f"kept the edited {file}" for file in outputs if not self._folder.is_ours(file)]
+        if edited and self._folder.overwrite:
+            return None
+        self._folder.claim(job.name, path)
+        message = "; ".join(filter(None, [record["message"], *edited]))
+        return Entry(given, "skipped", message, **record["figures"], outputs=outputs)
 
     def _keep(self, job: Job, outcome: Outcome) -> Entry:
         given, seconds = str(job.source.given), round(outcome.seconds, 3)

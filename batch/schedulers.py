@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -39,7 +38,7 @@ def local(options: Options, tools: Tools, jobs: int) -> Iterator[Submit]:
         for converter in converters:
             stack.callback(converter.close)
         stack.callback(executor.shutdown, wait=False, cancel_futures=True)
-        yield partial(executor.submit, convert)
+        yield lambda source, stem: executor.submit(convert, source, stem)
 
 
 @contextmanager
@@ -56,38 +55,37 @@ def cluster(options: Options, tools: Tools, address: str) -> Iterator[Submit]:
     with client:
         if not client.nthreads():
             print(f"Waiting for workers to join {address}", flush=True)
-        executor = client.get_executor(pure=False)
+        executor, batch = client.get_executor(pure=False), client.id
         try:
-            yield partial(executor.submit, _on_worker, product(options), options, tools)
+            yield partial(executor.submit, _on_worker, batch, product(options), options, tools)
         finally:
             with suppress(Exception):  # the cluster may be gone, and then so are its processes
                 executor.shutdown(wait=False)
-                client.run(_release, options, tools)
+                client.run(_release, batch)
 
 
-# On a worker, converters stay warm between tasks.
-_idle: dict[tuple[Options, Tools], list[Converter]] = defaultdict(list)
-_lock = threading.Lock()
+# On a worker, each thread keeps a converter warm for the batch that it last worked on.
+_warm: dict[int, tuple[str, Converter]] = {}
 
 
-def _on_worker(expected: str, options: Options, tools: Tools, source: Path, stem: str) -> Outcome:
-    key = options, tools
-    with _lock:
-        if not _idle[key]:
-            if product(options) != expected:
-                raise SetupError("a worker has another version of AISSR, or other weights")
-            _idle[key].append(Converter(options, tools))
-        converter = _idle[key].pop()
-    try:
-        if not os.path.lexists(source):
-            return Outcome(f"a worker cannot see {source}: all must reach it by that path")
-        return converter.convert(source, stem)
-    finally:
-        with _lock:
-            _idle[key].append(converter)
+def _on_worker(
+    batch: str, expected: str, options: Options, tools: Tools, source: Path, stem: str
+) -> Outcome:
+    thread = threading.get_ident()
+    owner, converter = _warm.get(thread, (None, None))
+    if owner != batch or converter is None:
+        if converter:
+            converter.close()
+        if product(options) != expected:
+            raise SetupError("a worker has another version of AISSR, or other weights")
+        converter = Converter(options, tools)
+        _warm[thread] = batch, converter
+    if not os.path.lexists(source):
+        return Outcome(f"a worker cannot see {source}: all must reach it by that path")
+    return converter.convert(source, stem)
 
 
-def _release(options: Options, tools: Tools) -> None:
-    with _lock:
-        for converter in _idle.pop((options, tools), []):
+def _release(batch: str) -> None:
+    for owner, converter in list(_warm.values()):
+        if owner == batch:
             converter.close()

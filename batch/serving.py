@@ -3,50 +3,36 @@
 import json
 import os
 import shutil
-import sys
-import threading
 from importlib import import_module
 from queue import SimpleQueue
 from typing import Any
 
 from ..engine.errors import AissrError
+from ..engine.worker import listen
 from .errors import describe, missing_module
 
 
 def main(argv: list[str]) -> int:
     module, marker, scratch = argv
-    requests: SimpleQueue[bytes] = SimpleQueue()
-    listener = threading.Thread(target=_listen, args=(requests, scratch), daemon=True)
+
+    def leave() -> None:
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(0)
+
+    requests: SimpleQueue[str] = SimpleQueue()
+    listen(requests.put, leave)  # from a thread, so it ends with its parent even in a hang
     while True:
-        # On Windows, loading a library blocks while a thread reads stdin, so listen after `start`.
-        line = requests.get() if listener.is_alive() else sys.stdin.buffer.readline()
-        if not line:
-            _leave(scratch)
-        reply = _answer(module, *json.loads(line))
-        if not listener.is_alive():
-            listener.start()
+        reply = _answer(module, *json.loads(requests.get()))
         try:
             print(f"\n{marker}{json.dumps(reply)}", flush=True)
         except OSError:
-            _leave(scratch)
+            leave()
 
 
 def _answer(module: str, function: str, arguments: dict[str, Any]) -> dict[str, Any]:
     try:
         return {"value": getattr(import_module(f"aissr.{module}"), function)(**arguments)}
     except ModuleNotFoundError as error:
-        return {"error": f"{missing_module(error.name, 'blender')} with {sys.executable}"}
+        return {"error": str(missing_module(error.name, "blender"))}
     except Exception as error:
         return {"error": describe(error), "refused": isinstance(error, AissrError)}
-
-
-def _listen(requests: SimpleQueue[bytes], scratch: str) -> None:
-    """In a thread, so that the process ends with its parent even while an importer hangs."""
-    for line in sys.stdin.buffer:
-        requests.put(line)
-    _leave(scratch)
-
-
-def _leave(scratch: str) -> None:
-    shutil.rmtree(scratch, ignore_errors=True)
-    os._exit(0)

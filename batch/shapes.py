@@ -10,6 +10,7 @@ TO_Z_UP = {
     "y": np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]]),
     "z": np.eye(4, dtype=int),
 }
+TO_Z_UP |= {f"-{axis}": np.diag([1, -1, -1, 1]) @ turn for axis, turn in TO_Z_UP.items()}
 
 
 def count_strays(vertices: np.ndarray) -> int:

@@ -1,52 +1,79 @@
-"""Read the formats that Blender has no importer for: OFF meshes and XYZ point clouds."""
+"""Read the formats that Blender has no importer for: OFF meshes and XYZ point clouds.
 
-import io
+Both are tables, which numpy reads. trimesh takes a truncated OFF for a whole one, refuses an XYZ
+with a title or a column of words, and needs several times the memory.
+"""
+
 import re
-import warnings
+from collections.abc import Iterator
+from itertools import chain, compress, islice
 from pathlib import Path
 
 import numpy as np
-from trimesh.exchange.off import load_off
 
+from .cube import triangulate
 from .errors import AissrError
+from .source import MAX_POINTS, MAX_TRIANGLES
+
+_NUMBER = re.compile(r"[-+]?([\d.]+(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
 
 def read_file(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     """Vertices (V, 3), and triangles (T, 3) or None for a cloud, in the file's own axes."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    return _read_off(text) if path.suffix.lower() == ".off" else (_read_xyz(text), None)
+    name = path.suffix[1:].upper()
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        rows = filter(None, (line.partition("#")[0].strip().rstrip(",;") for line in file))
+        try:
+            return _read_off(rows) if name == "OFF" else (_read_xyz(rows), None)
+        except AissrError:
+            raise
+        except ValueError as error:
+            raise AissrError(f"this {name} file is truncated or damaged: {error}") from error
 
 
-def _read_off(text: str) -> tuple[np.ndarray, np.ndarray | None]:
-    text = re.sub("#.*", "", text)
-    header = re.match(r"\s*[A-Z]*OFF\s*(\d+)\s+(\d+).*", text)
+def _read_off(rows: Iterator[str]) -> tuple[np.ndarray, np.ndarray | None]:
+    keyword = re.fullmatch(r"[A-Z]*OFF\s*(.*)", next(rows, ""))
+    header = keyword and re.match(r"(\d+)\s+(\d+)", keyword[1] or next(rows, ""))
     if not header:
         raise AissrError("this is not an OFF file: it does not start with OFF and two counts")
-    # trimesh takes a file that ends among its faces for a whole one.
-    rows = sum(1 for _ in re.finditer(r"\n[ \t]*\S", text[header.end() :]))
-    if rows < (promised := int(header[1]) + int(header[2])):
-        raise AissrError(f"the file is truncated: it has {rows:,} of its {promised:,} rows")
-    try:
-        mesh = load_off(io.StringIO(text))
-    except (ValueError, IndexError, TypeError) as error:
-        raise AissrError(f"this OFF file is damaged or truncated: {error}") from error
-    return mesh["vertices"], mesh["faces"] if int(header[2]) else None
+    vertices = np.loadtxt(
+        _take(rows, int(header[1]), "vertices", MAX_POINTS), usecols=(0, 1, 2), ndmin=2
+    )
+    if not int(header[2]):
+        return vertices, None
+    faces = _take(rows, int(header[2]), "faces", MAX_TRIANGLES)
+    sizes = np.loadtxt(faces, np.int32, usecols=0, ndmin=1)
+    if sizes.max() < 3 or sizes.max() > max(map(len, faces)):
+        raise AissrError("this OFF file is damaged: a face's row must start with its corner count")
+    triangles, owners = [], []
+    for size in np.unique(sizes[sizes >= 3]):
+        alike = compress(faces, sizes == size)
+        triangles.append(triangulate(np.loadtxt(alike, int, usecols=range(1, size + 1), ndmin=2)))
+        owners.append(np.flatnonzero(sizes == size).repeat(size - 2))
+    return vertices, np.concatenate(triangles)[np.concatenate(owners).argsort(kind="stable")]
 
 
-def _read_xyz(text: str) -> np.ndarray:
-    """The first three columns. trimesh would refuse titles, comments and columns of words."""
-    number = r'"?[-+]?\.?\d[^\s,;]*'
-    row = re.search(rf"^[ \t]*{number}([ \t,;]+{number}){{2}}.*", text, re.MULTILINE)
-    if not row:
+def _take(rows: Iterator[str], count: int, name: str, limit: int) -> list[str]:
+    if not count:
+        raise AissrError(f"there are no {name}")
+    if count > limit:
+        raise AissrError(f"{count:,} {name} are over the limit of {limit:,}")
+    if len(taken := list(islice(rows, count))) < count:
+        raise AissrError(f"the file is truncated: it has {len(taken):,} of its {count:,} {name}")
+    return taken
+
+
+def _read_xyz(rows: Iterator[str]) -> np.ndarray:
+    """The first three columns, after any title, column names or count."""
+    if not (first := next(filter(_has_numbers, rows), None)):
         raise AissrError("this is not an XYZ file: it has no rows of x, y and z")
-    # In "1,5;2,5;3,5" or "1,5 2,5 3,5" a comma is a decimal mark, and loadtxt will refuse it.
-    commas = "," in row[0] and not re.search(r";|,\d+\s+[-+\d]", row[0])
-    delimiter = "," if commas else ";" if ";" in row[0] else None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            rows = io.StringIO(text[row.start() :])
-            return np.loadtxt(rows, delimiter=delimiter, usecols=(0, 1, 2), ndmin=2, quotechar='"')
-    except ValueError as error:
-        raise AissrError(
-            f"this XYZ file is truncated, or is not rows of x, y and z like 1.5 0 -2: {error}"
-        ) from error
+    if re.search(r";|,\d+\s+[-+\d]", first) and "," in (text := re.split(r"[\s;]", first)[0]):
+        raise AissrError(f"{text} has a decimal comma: save the file with decimal points")
+    delimiter = ";" if ";" in first else "," if "," in first.split()[0] else None
+    rows = chain([first], rows)
+    return np.loadtxt(rows, delimiter=delimiter, usecols=(0, 1, 2), ndmin=2, quotechar='"')
+
+
+def _has_numbers(row: str) -> bool:
+    """Two are enough, so that a first point with a bad value is refused and not passed over."""
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in re.split(r'[\s,;"]+', row)) >= 2

@@ -1,5 +1,6 @@
 """Load a user's file into an empty Blender, with Blender's own importers."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ IMPORTERS: dict[str, tuple[str, dict[str, Any]]] = {
     ".usd": ("wm.usd_import", {"import_materials": False, "import_volumes": False}),
 }
 Y_UP = (".abc", ".glb", ".gltf", ".obj")  # the importers turn these to Z
+LOOSE_VERTICES = 16  # a whole OBJ often has a few that no face uses
 
 
 class Imported(NamedTuple):
@@ -51,10 +53,10 @@ def import_file(file: Mended, up: str | None) -> Imported:
     suffix = file.path.suffix.lower()
     suffix = ".usd" if suffix.startswith(".usd") else suffix
     name, options = IMPORTERS[suffix]
-    if suffix == ".fbx" and (up or not operator(name)):  # only the older importer takes axes
-        name = "import_scene.fbx"
-        options = {"use_manual_orientation": bool(up), "axis_forward": "Y", "axis_up": "Z"}
-        options |= {"use_image_search": False, "use_custom_normals": False}
+    if suffix == ".fbx" and not operator(name):
+        if not _head(file.path).startswith(b"Kaydara"):
+            raise AissrError("an ASCII FBX file needs Blender 4.5 or newer")
+        name, options = "import_scene.fbx", {"use_image_search": False, "use_custom_normals": False}
     empty_scene()
     _run(name, options, file.path)
 
@@ -65,7 +67,10 @@ def import_file(file: Mended, up: str | None) -> Imported:
         needs = _libraries()
     elif suffix == ".usd":
         needs, own_up = _usd_layers_and_up(file.path, up)
-    return Imported(_shown_objects(), TO_Z_UP[up or own_up] @ TO_Z_UP[own_up].T, needs)
+    turn = np.eye(4)
+    if up:  # take the importer's own turn back
+        turn = TO_Z_UP[up] @ (_fbx_turn(file.path) if suffix == ".fbx" else TO_Z_UP[own_up]).T
+    return Imported(_shown_objects(), turn, needs)
 
 
 def _run(name: str, options: dict[str, Any], path: Path) -> None:
@@ -76,7 +81,7 @@ def _run(name: str, options: dict[str, Any], path: Path) -> None:
         with _keeping_strays(name):
             finished = "FINISHED" in importer(filepath=str(path), **options)
     except RuntimeError as error:
-        cause = last_line(str(error).partition("\nLocation:")[0]).removeprefix("Error: ")
+        cause = last_line(str(error)).removeprefix("Error: ")
         cause = cause.replace(str(path), "it")
         raise AissrError(f"this {label} file is truncated or damaged. Blender: {cause}") from error
     if not finished:
@@ -112,8 +117,33 @@ def _check_obj(file: Mended) -> None:
     forms = {re.sub(r"-?\d+", "1", corner) for corner in corners}
     half_a_face = keyword == "f" and (len(corners) < 3 or len(forms) > 1)
     unused = file.vertices - file.strays - sum(len(mesh.vertices) for mesh in bpy.data.meshes)
-    if half_a_face or unused > file.vertices / 100:
-        raise AissrError("the file is truncated: it ends within a line, before its last faces")
+    if half_a_face or unused > LOOSE_VERTICES or (keyword in ("vn", "vt") and unused > 0):
+        raise AissrError(
+            "the file is truncated: it ends within a line, before its last faces. "
+            "If it is whole, add a line break at its end"
+        )
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1 << 20)
+
+
+def _fbx_turn(path: Path) -> np.ndarray:
+    """What the importer did to the file's axes. It takes none, and does not tell."""
+    head = _head(path)
+
+    def setting(name: bytes) -> int:
+        if text := re.search(rb'"%b",.*,\s*(-?\d+)' % name, head):
+            return int(text[1])
+        if binary := re.search(rb"(?s)\0%bS.{1,30}?S\0\0\0\0I(.{4})" % name, head):
+            return int.from_bytes(binary[1], "little", signed=True)
+        raise AissrError("--up cannot be applied: this FBX file does not state its own axes")
+
+    turn = np.diag([0, 0, 0, 1])
+    for row, (axis, sign) in enumerate(((b"CoordAxis", 1), (b"FrontAxis", -1), (b"UpAxis", 1))):
+        turn[row, setting(axis)] = sign * setting(axis + b"Sign")
+    return turn
 
 
 def _libraries() -> list[Path]:
@@ -135,6 +165,8 @@ def _usd_layers_and_up(path: Path, up: str | None) -> tuple[list[Path], str]:
         if up:
             raise AissrError("--up needs Blender's pxr module to read USD") from error
         return [], "z"
+    if str(path).encode(errors="replace") != os.fsencode(path):
+        raise AissrError("USD cannot open a file whose path is not valid UTF-8: rename it")
     layers, _, unresolved = utilities.ComputeAllDependencies(str(path))
     for name in unresolved:
         if Path(name).suffix.lower().startswith(".usd"):

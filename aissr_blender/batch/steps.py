@@ -14,6 +14,7 @@ from ...engine.source import MAX_POINTS, MAX_TRIANGLES
 from .. import naming, properties
 from ..building import build
 from ..reading import Piece, merge, read_pieces
+from ..transforms import rigid
 from .exporting import check_format, export
 from .importing import empty_scene, import_file
 from .picture import render
@@ -86,9 +87,8 @@ def _rigid_move(first: list[Piece], second: list[Piece]) -> np.ndarray | None:
     a, b = (np.array([piece.matrix for piece in pieces]) for pieces in (first, second))
     if not (np.isfinite(a).all() and np.isfinite(b).all()):
         return None
-    left, _, right = np.linalg.svd(b[0, :3, :3] @ a[0, :3, :3].T)
     move = np.eye(4)
-    move[:3, :3] = left @ right
+    move[:3, :3] = rigid(b[0, :3, :3] @ a[0, :3, :3].T)
     move[:3, 3] = b[0, :3, 3] - move[:3, :3] @ a[0, :3, 3]
     tolerance = 1e-5 * np.abs(np.concatenate([a, b])[:, :3]).max(axis=(0, 1))
     return move if (np.abs(move @ a - b)[:, :3] <= tolerance).all() else None
@@ -97,17 +97,17 @@ def _rigid_move(first: list[Piece], second: list[Piece]) -> np.ndarray | None:
 def write(
     result: str, stem: str, formats: list[str], owners: list[str | None], flip_mirrors: bool
 ) -> None:
-    """Export `stem` in each format, beside the result. `owners` names each part's source object."""
+    """Export each format beside the result. `owners` names each part's source object."""
     abstraction = Abstraction.from_json(Path(result).read_bytes())
     title = stem.encode(errors="replace").decode()
     for name in formats:
         empty_scene()
         collection = build(abstraction, title, root=name == "blend", flip_mirrored=flip_mirrors)
-        parts: Any = collection.objects
-        for part in [part for part in parts if part.data]:
+        objects: Any = bpy.data.objects
+        for part in [part for part in objects if part.data]:
             if owner := owners[part.aissr_part]:
-                part.name = naming.numbered(f"{naming.stem(owner)}_Part", bpy.data.objects)
-        export(collection, name, Path(result).with_name(f"{stem}.{name}"))
+                part.name = naming.numbered(f"{naming.stem(owner)}_Part", objects)
+        export(collection, name, Path(result).with_suffix(f".{name}"))
 
 
 def draw(result: str, shapes: list[dict[str, Any]], path: str) -> None:

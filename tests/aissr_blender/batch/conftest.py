@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from aissr.aissr_blender import properties
+from aissr.aissr_blender.batch import steps
+from aissr.batch.checks import check_file
+from aissr.batch.shapes import load_shape
+
+
+@pytest.fixture
+def registered():
+    was_registered = properties.AISSR_Kind.is_registered
+    properties.register()
+    yield
+    if not was_registered:
+        properties.unregister()
+
+
+@pytest.fixture
+def read(tmp_path_factory):
+    """Read a file as a batch does. Gives its finite triangles' corners, or its points."""
+    folder = tmp_path_factory.mktemp("scratch")
+
+    def read(path, up=None, each_object=False):
+        check_file(path)
+        read.found = steps.read(str(path), str(folder), up, each_object)
+        vertices, triangles = load_shape(Path(read.found["shapes"][0]["file"]))
+        corners = vertices[:, None] if triangles is None else vertices[triangles]
+        return corners[np.isfinite(corners).all((1, 2))]
+
+    return read

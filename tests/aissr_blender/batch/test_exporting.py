@@ -1,0 +1,67 @@
+"""Each exported file is opened again, with Blender's defaults."""
+
+import bpy
+import numpy as np
+import pytest
+import trimesh
+from aissr.aissr_blender.batch import steps
+from aissr.aissr_blender.batch.importing import empty_scene, operator
+from aissr.aissr_blender.reading import read_objects, shown_by
+from aissr.engine.abstraction import Abstraction, Part
+from aissr.engine.geometry import Box, Superquadric
+from scipy.spatial import KDTree
+
+pytestmark = pytest.mark.usefixtures("registered")
+IMPORTERS = {
+    "blend": "wm.open_mainfile",
+    "fbx": "import_scene.fbx",
+    "glb": "import_scene.gltf",
+    "obj": "wm.obj_import",
+    "usd": "wm.usd_import",
+}
+LEG = Superquadric((0.1, 0.2, 1), (0.3, 1), (0.2, 0), (0.5, 0.3))
+POSE = trimesh.transformations.compose_matrix(angles=(0.1, 0.2, 0.3), translate=(1, 2, 3))
+TABLE = Abstraction(
+    [LEG, Box((2, 3, 0.1))],
+    [Part(0, np.diag([x, y, 1, 1]) @ POSE) for x in (1, -1) for y in (1, -1)]
+    + [Part(1, trimesh.transformations.translation_matrix((0, 0, 4)))],
+    fit=1.0,
+)
+
+
+def export_and_open(folder, name, flip_mirrors=False):
+    (result := folder / "result.json").write_text(TABLE.to_json())
+    steps.write(str(result), "table", [name], [None] * 5, flip_mirrors)
+    empty_scene()
+    operator(IMPORTERS[name])(filepath=str(result.with_suffix(f".{name}")))
+    scene = bpy.context.visible_objects, bpy.context.evaluated_depsgraph_get()
+    shown = [(obj.original.data, matrix) for _, obj, matrix in shown_by(*scene)]
+    return shown, trimesh.Trimesh(*read_objects(*scene))
+
+
+@pytest.mark.parametrize("flip_mirrors", [False, True])
+@pytest.mark.parametrize("name", IMPORTERS)
+def test_exports_the_parts_in_place_and_keeps_instances(tmp_path, name, flip_mirrors):
+    shown, found = export_and_open(tmp_path, name, flip_mirrors)
+
+    expected = trimesh.util.concatenate([trimesh.Trimesh(*mesh) for mesh in TABLE.meshes()])
+    assert KDTree(found.vertices).query(expected.vertices)[0].max() < 1e-4
+    assert KDTree(expected.vertices).query(found.vertices)[0].max() < 1e-4
+    assert found.volume == pytest.approx(expected.volume, rel=0.01)  # so all face outward
+    assert len(shown) == 5
+    assert all(len(mesh.materials) == 1 for mesh, _ in shown)
+    # OBJ has no instances, and Blender 4.2 imports each USD reference as a copy.
+    if name != "obj" and (name != "usd" or bpy.app.version >= (4, 5)):
+        assert len({mesh for mesh, _ in shown}) == 2 + flip_mirrors
+        assert sum(np.linalg.det(matrix) < 0 for _, matrix in shown) == (0 if flip_mirrors else 2)
+
+
+def test_the_glb_holds_the_parts_alone(tmp_path):
+    export_and_open(tmp_path, "glb")
+    assert [obj.type for obj in bpy.data.objects] == ["MESH"] * 5
+
+
+def test_the_blend_keeps_each_kinds_parameters(tmp_path):
+    shown, _ = export_and_open(tmp_path, "blend")
+    shapes = [mesh.aissr.shape for mesh, _ in shown]
+    assert sum(np.allclose(shape, LEG.shape, atol=1e-6) for shape in shapes) == 4
