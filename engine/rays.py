@@ -1,5 +1,7 @@
 """Which rays get away from a set of triangles. It needs neither closed meshes nor true normals."""
 
+from copy import copy
+
 import numpy as np
 from embreex.mesh_construction import TriangleMesh
 from embreex.rtcore_scene import EmbreeScene
@@ -9,11 +11,31 @@ class Occluder:
     def __init__(self, vertices: np.ndarray, triangles: np.ndarray) -> None:
         self._scene = EmbreeScene(robust=True)
         TriangleMesh(self._scene, vertices.astype(np.float32), triangles.astype(np.int32))
+        self._to_scene = np.eye(3, dtype=np.float32)
+
+    def transformed(self, frame: np.ndarray, scale: float) -> "Occluder":
+        """For rays given in the axes that are `frame`'s columns, and in units of `scale`."""
+        occluder = copy(self)
+        occluder._to_scene = (scale * frame.T @ self._to_scene).astype(np.float32)
+        return occluder
 
     def escapes(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """(N, 3), (N, 3) -> (N,) bool"""
-        rays = (np.ascontiguousarray(array, dtype=np.float32) for array in (origins, directions))
+        rays = (array.astype(np.float32) @ self._to_scene for array in (origins, directions))
         return self._scene.run(*rays, query="OCCLUDED") == -1
+
+    def openness(
+        self,
+        origins: np.ndarray,
+        rays: int,
+        rng: np.random.Generator,
+        toward: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """(N,) the share of random rays that escape. With `toward` (N, 3), only on that side."""
+        directions = 0.99 * random_directions(rng, rays * len(origins))
+        if toward is not None:
+            directions += toward.repeat(rays, 0)
+        return self.escapes(origins.repeat(rays, 0), directions).reshape(-1, rays).mean(1)
 
 
 def random_directions(rng: np.random.Generator, count: int) -> np.ndarray:

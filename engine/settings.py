@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from .errors import AissrError
 
-METHODS = ("network",)
+METHODS = ("refined", "network")
 ABSTRACTIONS = ("repeated", "semantic", "instance")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 MOST_PARTS = 128

@@ -1,6 +1,6 @@
 """Even samples of the surface that can be seen from outside, for a mesh or a cloud."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from .rays import Occluder, random_directions, unit
 from .source import Source, area_vectors
 
 RAYS = 16  # each way, before a sample counts as hidden
+CLEARANCE = 1e-4
 NEIGHBOURS = 8  # that give a cloud's point its normal and its disc
 
 
@@ -20,6 +21,7 @@ class Surface:
     normals: np.ndarray  # (N, 3) toward the side that is open
     triangles: np.ndarray | None  # (N,) the triangle that each lies on; None for a cloud
     area: float
+    thickness: float  # rays start this far from a sample, to clear the surface itself
     occluder: Occluder
 
     @property
@@ -30,6 +32,29 @@ class Surface:
     @cached_property
     def tree(self) -> KDTree:
         return KDTree(self.points, balanced_tree=False)
+
+    def transformed(self, frame: np.ndarray, scale: float) -> "Surface":
+        """In the axes that are `frame`'s columns, with `scale` as the unit of length."""
+        return replace(
+            self,
+            points=(self.points @ frame / scale).astype(np.float32),
+            normals=(self.normals @ frame).astype(np.float32),
+            area=self.area / scale**2,
+            thickness=self.thickness / scale,
+            occluder=self.occluder.transformed(frame, scale),
+        )
+
+    def only(self, kept: np.ndarray) -> "Surface":
+        """The samples marked in `kept` (N,)."""
+        if kept.all() or not kept.any():
+            return self
+        return replace(
+            self,
+            points=self.points[kept],
+            normals=self.normals[kept],
+            triangles=None if self.triangles is None else self.triangles[kept],
+            area=self.area * kept.mean(),
+        )
 
     def spread(self, count: int) -> np.ndarray:
         """The indices of up to `count` samples, spread more evenly than a random choice is."""
@@ -62,10 +87,11 @@ def mesh_surface(
     points = np.einsum("nk,nki->ni", weights, vertices[triangles[chosen]])
     normals = unit(area_vectors(vertices, triangles[chosen]))
     occluder = Occluder(vertices, triangles)
-    side = _open_side(occluder, points, normals, 1e-4, 1, rng)
+    side = _open_side(occluder, points, normals, CLEARANCE, 1, rng)
     seen = side != 0
     area = total[-1] * seen.mean()
-    return Surface(points[seen], (normals * side[:, None])[seen], chosen[seen], area, occluder)
+    normals *= side[:, None]
+    return Surface(points[seen], normals[seen], chosen[seen], area, CLEARANCE, occluder)
 
 
 def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
@@ -83,10 +109,12 @@ def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
     corners = points[:, None] + radii[:, None, None] * (square @ axes[..., 1:].swapaxes(1, 2))
     quads = np.arange(4 * len(points)).reshape(-1, 4)
     occluder = Occluder(corners.reshape(-1, 3), triangulate(quads))
-    side = _open_side(occluder, points, axes[..., 0], 0.5 * np.median(radii), 4, rng)
+    thickness = 0.5 * float(np.median(radii))
+    side = _open_side(occluder, points, axes[..., 0], thickness, 4, rng)
     seen = side != 0
     area = max(np.pi * np.square(radii[seen]).sum() / max(neighbours, 1), 1e-6)
-    return Surface(points[seen], (axes[..., 0] * side[:, None])[seen], None, area, occluder)
+    normals = axes[..., 0] * side[:, None]
+    return Surface(points[seen], normals[seen], None, area, thickness, occluder)
 
 
 def _open_side(
@@ -107,7 +135,9 @@ def _open_side(
         normal = normals[rest]
         rays = normal + 0.99 * random_directions(rng, len(rest)) if attempt else normal
         for row, sign in enumerate((1, -1)):
-            escaped[row, rest] += occluder.escapes(points[rest] + sign * offset * normal, sign * rays)
+            escaped[row, rest] += occluder.escapes(
+                points[rest] + sign * offset * normal, sign * rays
+            )
         rest = rest[escaped[:, rest].sum(0) < lead]
         if not len(rest):
             break

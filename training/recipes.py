@@ -41,7 +41,15 @@ def stage_at(done: float) -> Stage:
 
 
 RECIPES = {
-    "steady": Recipe(compactness=0.03, compactness_from=0.4, threshold=0, detach_distances=True),
-    "a": Recipe(anti_collapse=0.03, revival=0.01, compactness=0.03, compactness_from=0.4, threshold=0, detach_distances=True, learning_rate=3e-3, final_learning_rate=1e-4),
+    # In a short run the paper's recipe falls to two parts. docs/training.md has the figures.
+    "steady": Recipe(
+        anti_collapse=0.03,
+        revival=0.01,
+        compactness_from=0.4,
+        threshold=0,
+        detach_distances=True,
+        learning_rate=3e-3,
+        final_learning_rate=1e-4,
+    ),
     "paper": Recipe(),
 }

@@ -1,0 +1,59 @@
+"""A set of parts with its cost, and changes to it that are kept only where they do no harm."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from . import cost
+from .parts import Parts, dense, group_min, membership
+from .solver import fit
+from .target import Target
+
+DRAWS = 256
+
+
+@dataclass(frozen=True)
+class Assembly:
+    parts: Parts
+    target: Target
+    paid: Tensor  # (P, N) what each point would pay for each part
+    own: Tensor  # (P,) what each part pays itself
+
+    @classmethod
+    def of(cls, parts: Parts, target: Target) -> "Assembly":
+        return cls(parts, target, *cost.costs(parts, target))
+
+    def shares(self) -> Tensor:
+        """(P,) the share of the surface that each part explains."""
+        paid = self.paid[:, : self.target.on_surface]
+        return (paid == paid.amin(0)).float().mean(1)
+
+    def by_group(self, groups: Tensor, others: Tensor) -> Tensor:
+        """(G,) the cost with each group of parts, where the points would otherwise pay (G, N)."""
+        paid = group_min(self.paid, groups).minimum(others)
+        return paid @ self.target.weights + membership(groups).float() @ self.own
+
+    def attempt(self, trial: Parts, allowance: Tensor | float = 0.0) -> tuple["Assembly", Tensor]:
+        """Take `trial`'s version of each kind whose cost rises by less than its parts' allowance
+        (P,). Also returns which parts changed."""
+        new, kinds = Assembly.of(trial, self.target), dense(self.parts.kinds)
+        others = cost.rivals(group_min(self.paid, kinds))
+        rise = new.by_group(kinds, others) - self.by_group(kinds, others)
+        taken = (rise < membership(kinds).float() @ (allowance + torch.zeros_like(self.own)))[kinds]
+        paid, own = new.paid.where(taken[:, None], self.paid), new.own.where(taken, self.own)
+        return Assembly(trial.where(taken, self.parts), self.target, paid, own), taken
+
+    def fitted(self, parts: Parts, blurs: Sequence[float], strides: Tensor | float = 1.0) -> Parts:
+        """A version of these parts, each fitted with the others as they are."""
+        draws = DRAWS * self.target.on_surface // 3000
+        return fit(parts, self.target, cost.rivals(self.paid), blurs, max(draws, DRAWS), strides)
+
+    def settled(self, blurs: Sequence[float]) -> "Assembly":
+        """Fit all the parts together. A kind that would get worse stays, and slows down."""
+        strides = torch.ones_like(self.own)
+        for blur in blurs:
+            self, taken = self.attempt(self.fitted(self.parts, [blur], strides[:, None]))
+            strides = strides.where(taken, 0.4 * strides)
+        return self

@@ -1,0 +1,64 @@
+"""First guesses: the box around a set of points, and that box grown to fill the solid."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from ..superquadric import EXPONENTS, SIZE
+from .parts import Parts
+from .solver import draw
+from .target import Target
+
+POINTS = 96
+NORMALS = 6
+FIRST_EXPONENT = 0.3
+GROWTH = (0.004, 0.01, 0.02, 0.035, 0.05, 0.07, 0.09, 0.12, 0.15, 0.18, 0.22, 0.26, 0.3, 0.35)
+
+
+def boxes_around(sets: Tensor, target: Target) -> Parts:
+    """A tight box for each set of surface points (P, S), with its axes from shortest to longest."""
+    index = draw(sets.float() + 1e-9, POINTS)
+    points, normals = target.points.T[index], target.normals.T[index]  # (P, POINTS, 3)
+    offsets = points - points.mean(1, keepdim=True)
+    principal = torch.linalg.eigh(offsets.mT @ offsets).eigenvectors
+
+    # Try the principal axes, the shape's own, and frames that a few of the normals suggest.
+    first = normals[:, :: POINTS // NORMALS]
+    hints = torch.cat([principal[:, None, :, 2].expand_as(first), first.roll(2, 1)], 1)
+    first = first.repeat(1, 2, 1)
+    second = torch.linalg.cross(first, hints + hints.new_tensor([1e-4, 2e-4, 3e-4]))
+    second = torch.nn.functional.normalize(second, dim=2, eps=1e-20)
+    suggested = torch.stack([first, second, torch.linalg.cross(first, second)], 3)
+    own = torch.eye(3, device=points.device).expand_as(principal)
+    frames = torch.cat([own[:, None], principal[:, None], suggested], 1)  # (P, F, 3, 3)
+    low, high = (frames.mT @ points.mT[:, None]).aminmax(dim=3)
+    best = torch.arange(len(sets)), (high - low + 0.01).prod(2).argmin(1)
+
+    sizes, order = ((high - low)[best] / 2).clamp(min=0.001).sort(stable=True)
+    shapes = sizes.new_zeros(len(sets), 9)
+    shapes[:, SIZE], shapes[:, EXPONENTS] = sizes, FIRST_EXPONENT
+    centres = (frames[best] @ (low + high)[best][..., None])[..., 0] / 2
+    axes = frames[best].gather(2, order[:, None].expand(-1, 3, 3))
+    axes[:, :, 0] *= axes.det().sign()[:, None]
+    return Parts.untied(shapes, axes, centres)
+
+
+def grown(boxes: Parts, target: Target) -> Parts:
+    """Push out each face, the ends first, for as long as it stays within the source."""
+    growth = boxes.shapes.new_tensor(GROWTH)
+    spots = boxes.shapes.new_tensor([(0, 1, 1, -1, -1), (0, 1, -1, 1, -1), (0, 0, 0, 0, 0)]) * 0.6
+    sides = boxes.shapes.new_tensor([1, -1])
+    for axis in (2, 1, 0):
+        local = (boxes.sizes[..., None] * spots.roll(axis + 1, 0))[:, :, None, None]
+        local = local.repeat(1, 1, 2, len(growth), 1)  # (P, 3, side, growth, spot)
+        local[:, axis] = (sides[:, None] * (boxes.sizes[:, axis, None, None] + growth))[..., None]
+        protrusion = target.field.protrusion(boxes.to_world(local.flatten(2)))[0]
+        fits = protrusion.view(len(boxes), 2, len(growth), -1).mean(3) < 0.0015
+        gained = (fits.cumprod(2) * growth).amax(2)  # (P, side)
+        shapes = boxes.shapes.clone()
+        shapes[:, axis] += gained.mean(1)
+        centres = boxes.centres + boxes.axes[:, :, axis] * (gained @ sides / 2)[:, None]
+        boxes = replace(boxes, shapes=shapes, centres=centres)
+    order = boxes.sizes.argsort(dim=1, stable=True)
+    return boxes.rolled(order[:, 2] + 1)

@@ -1,0 +1,78 @@
+"""Make parts symmetric: centre those that lie across a mirror plane, and copy the others."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from ..superquadric import BEND, TAPER
+from .distance import box_distances
+from .parts import SHIFT, TURN, Parts
+from .solver import rotation
+from .symmetry import Symmetry
+from .target import Target
+
+SAME_PLACE = 0.35  # a Bhattacharyya distance under which two images are one part
+HOLDS = 0.7  # the share of a part's points for which a symmetry must hold
+
+
+def valid_maps(parts: Parts, symmetry: Symmetry, target: Target) -> Tensor:
+    """(P, G) whether the source is symmetric where each part lies."""
+    near = (box_distances(parts, target.points[:, : target.on_surface]) < 0.005).float()
+    return near @ symmetry.holds.float().T >= HOLDS * near.sum(1, keepdim=True)
+
+
+def _images(parts: Parts, symmetry: Symmetry) -> tuple[Tensor, Tensor]:
+    """Axes (P, G, 3, 3) and centres (P, G, 3)."""
+    centres = (symmetry.linear @ parts.centres[:, None, :, None])[..., 0] + symmetry.shifts
+    return symmetry.linear @ parts.axes[:, None], centres
+
+
+def _coincide(parts: Parts, symmetry: Symmetry) -> Tensor:
+    """(P, G) whether each image mostly covers the part itself, judged by their moments."""
+    axes, centres = _images(parts, symmetry)
+    variances = (parts.sizes + 0.003).square() / 3
+    spreads = (axes * variances[:, None, None]) @ axes.mT
+    mean = (spreads + spreads[:, :1]) / 2
+    offsets = centres - centres[:, :1]
+    apart = (offsets * torch.linalg.solve_ex(mean, offsets[..., None]).result[..., 0]).sum(2) / 8
+    return apart + (mean.det() / variances.prod(1, keepdim=True)).log() / 2 < SAME_PLACE
+
+
+def centred(parts: Parts, symmetry: Symmetry, valid: Tensor) -> Parts:
+    """Parts that are nearly their own mirror image become exactly so, and are held there."""
+    across = _coincide(parts, symmetry) & valid
+    for plane, normal in zip(symmetry.planes, symmetry.normals, strict=True):
+        local = normal @ parts.axes  # (P, 3)
+        axis = torch.nn.functional.one_hot((local.abs() * parts.free[:, SHIFT]).argmax(1), 3).bool()
+        along = axis * local.sign()
+        turn = torch.linalg.cross(along, local)
+        turn = turn / torch.sinc(turn.norm(dim=1, keepdim=True).clamp(max=1).asin() / torch.pi)
+        height = (parts.centres - symmetry.shifts[plane] / 2) @ normal
+
+        held = torch.zeros_like(parts.free)
+        held[:, TAPER], held[:, BEND] = axis[:, 2:], axis[:, :2]
+        held[:, SHIFT], held[:, TURN] = axis, ~axis
+        parts = replace(
+            parts,
+            shapes=parts.shapes * ~held[:, :9],
+            axes=parts.axes @ rotation(turn),
+            centres=parts.centres - height[:, None] * normal,
+            free=parts.free & ~held,
+        ).where(across[:, plane], parts)
+    return parts
+
+
+def with_images(parts: Parts, symmetry: Symmetry, valid: Tensor) -> tuple[Parts, Tensor]:
+    """Each part with its distinct images, as an orbit. Also the part that each came from."""
+    linear = symmetry.linear
+    relative = linear.mT[None] @ linear[:, None]  # (G, G, 3, 3) takes image h to image g
+    quotient = (relative[:, :, None] - linear).abs().sum((3, 4)).argmin(2)
+    same = _coincide(parts, symmetry)[:, quotient]  # (P, G, G)
+    kept = valid.clone()
+    for g in range(1, len(linear)):
+        kept[:, g] &= ~(same[:, g, :g] & kept[:, :g]).any(1)
+    origin, image = kept.nonzero().T
+    axes, centres = _images(parts, symmetry)
+    images = replace(parts[origin], axes=axes[origin, image], centres=centres[origin, image])
+    return replace(images, orbits=origin, kinds=origin), origin

@@ -1,0 +1,125 @@
+"""Parts to try: in place of the present ones, and where these fit badly."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..superquadric import EXPONENTS
+from . import cost
+from .assembly import Assembly
+from .boxes import boxes_around, grown
+from .distance import box_distances
+from .parts import Parts, dense, leaders, membership
+from .solver import draw
+from .target import Target
+
+LEAST_POINTS = 4
+
+
+@dataclass(frozen=True)
+class Proposals:
+    parts: Parts
+    rivals: Tensor  # (P, N) what each point pays without the part, and without what it replaces
+    offers: Tensor  # (P,) parts of one offer are taken together or not at all
+
+    @classmethod
+    def single(cls, parts: Parts, rivals: Tensor) -> "Proposals":
+        offers = torch.arange(len(parts), device=rivals.device)
+        return cls(parts, rivals.expand(len(parts), -1), offers)
+
+    @classmethod
+    def join(cls, batches: list["Proposals"]) -> "Proposals":
+        firsts = np.cumsum([0, *(len(batch.parts) for batch in batches[:-1])])
+        return cls(
+            Parts.join(*(batch.parts for batch in batches)),
+            torch.cat([batch.rivals for batch in batches]),
+            torch.cat([dense(b.offers) + first for b, first in zip(batches, firsts, strict=True)]),
+        )
+
+
+def around(sets: Tensor, target: Target, rivals: Tensor) -> Proposals:
+    """For each set of surface points (P, S), a rod and a disc: z the longest and the shortest."""
+    boxes = boxes_around(sets, target)
+    discs = _rounded(boxes.rolled(torch.ones_like(boxes.kinds)))
+    rivals = rivals.repeat(len(sets), 1)
+    rivals[:, : target.on_surface] *= sets
+    rivals[:, target.on_surface :] *= (
+        box_distances(boxes, target.points[:, target.on_surface :]) < 0
+    )
+    return Proposals.single(Parts.join(boxes, discs), rivals.repeat(2, 1))
+
+
+def seeded(target: Target, paid: Tensor, count: int, rng: np.random.Generator) -> Proposals:
+    """Boxes grown from balls of many sizes, where the points (N,) pay most."""
+    points, surface_paid = target.points[:, : target.on_surface], paid[: target.on_surface]
+    chances = surface_paid**1.5 * paid.new_tensor(rng.random(target.on_surface)) + 1e-12
+    seeds = draw(chances[None], count)[0]
+    radii = paid.new_tensor(np.exp(rng.uniform(np.log(0.02), np.log(0.12), count)))[:, None]
+    middles = points.T[seeds] - target.normals.T[seeds] * radii * 0.3
+    offsets = points - middles[..., None]  # (P, 3, S)
+    sets = offsets.square().sum(1) < radii**2
+    # Leave out what faces the seed across a gap, and what is explained far better.
+    sets &= (offsets * target.normals).sum(1) > -0.1 * radii
+    sets &= surface_paid > 0.25 * surface_paid[seeds, None]
+    sets[torch.arange(count), seeds] = True
+    boxes = grown(boxes_around(sets, target), target)
+    return Proposals.single(_varied(boxes, rng), paid)
+
+
+def changes(present: Assembly, rng: np.random.Generator) -> list[Proposals]:
+    """For each orbit: a fresh start, a split, a merge, and its neighbours taking its place."""
+    parts, paid, target = present.parts, present.paid, present.target
+    heads, orbits = leaders(parts.orbits), membership(parts.orbits)
+    surface_paid = paid[:, : target.on_surface]
+    owned = (surface_paid == surface_paid.amin(0)) & (surface_paid < 0.7 * cost.REACH)
+    rivals = cost.without(paid, orbits)
+
+    whole = torch.tensor(rng.random((len(heads), 1)) < 0.5, device=paid.device)
+    sets = (orbits.float() @ owned.float() > 0).where(whole, owned[heads])
+    found = [
+        Proposals.single(_varied(parts[heads].alone(), rng, (0, 0.5, 0.5)), rivals),
+        Proposals.single(_varied(boxes_around(sets, target), rng), rivals),
+        _splits(parts[heads], owned[heads], rivals, target, rng),
+    ]
+
+    near = box_distances(parts[heads], target.points[:, : target.on_surface]) < 0.02
+    contact = near.float() @ owned.float().T  # (O, P)
+    contact[torch.arange(len(heads)), heads] = 0
+    luck = contact.sqrt() * contact.new_tensor(rng.random(contact.shape))
+    touching, others = luck.topk(min(2, len(parts)), 1)
+    orbit, rank = (touching > 0).nonzero().T
+    if len(orbit):
+        other = others[orbit, rank]
+        rivals = cost.without(paid, orbits[orbit] | (parts.orbits[other, None] == parts.orbits))
+        merged = _varied(boxes_around(owned[heads[orbit]] | owned[other], target), rng)
+        found += [Proposals.single(merged, rivals), Proposals(parts[other].alone(), rivals, orbit)]
+    return found
+
+
+def _varied(
+    parts: Parts, rng: np.random.Generator, chances: tuple[float, ...] = (0.55, 0.3, 0.15)
+) -> Parts:
+    """With z kept, or x or y in its place, by these chances. Some get a round section."""
+    parts = parts.rolled(parts.kinds.new_tensor(rng.choice(3, len(parts), p=chances)))
+    return _rounded(parts).where(parts.free.new_tensor(rng.random(len(parts)) < 0.5), parts)
+
+
+def _rounded(parts: Parts) -> Parts:
+    shapes = parts.shapes.clone()
+    shapes[:, EXPONENTS] = shapes.new_tensor([0.2, 0.9])
+    return replace(parts, shapes=shapes)
+
+
+def _splits(
+    parts: Parts, owned: Tensor, rivals: Tensor, target: Target, rng: np.random.Generator
+) -> Proposals:
+    """Cut each part's points in two across one of its axes, most often a long one."""
+    rows = torch.arange(len(parts), device=owned.device)
+    axis = (parts.sizes * rivals.new_tensor(rng.random((len(parts), 3)))).argmax(1)
+    cut = parts.sizes[rows, axis] * rivals.new_tensor(rng.uniform(-0.6, 0.6, len(parts)))
+    above = parts.to_local(target.points)[rows, axis] > cut[:, None]
+    sides = torch.cat([above, ~above])
+    boxes = boxes_around(owned.repeat(2, 1) & sides[:, : target.on_surface], target)
+    return Proposals(_varied(boxes, rng), rivals.repeat(2, 1) * sides, rows.repeat(2))

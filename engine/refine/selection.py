@@ -1,0 +1,76 @@
+"""Choose among offers of parts, so that the cost plus the price of the parts is least."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from .cost import REACH
+
+TRIES = 4  # of the moves that look best, how many are checked exactly before the search ends
+
+
+@dataclass(frozen=True)
+class Offers:
+    paid: Tensor  # (T, N) what each point would pay for each offer, times the point's weight
+    prices: Tensor  # (T,) all that the offer pays itself
+    counts: Tensor  # (T,) parts in it
+    unpaid: Tensor  # (N,) what each point pays with no part near
+
+
+def select(offers: Offers, chosen: list[int], most_parts: int) -> list[int]:
+    """Local search from `chosen`. A move adds an offer, and drops those it makes needless."""
+    chosen, total = _pruned(offers, chosen, most_parts)
+    failed = offers.counts > most_parts
+    while True:
+        failed[chosen] = True
+        savings = _savings(offers, chosen, most_parts).masked_fill(failed, -torch.inf)
+        savings, best = savings.topk(min(TRIES, len(savings)))
+        for saving, offer in zip(savings.tolist(), best.tolist(), strict=True):
+            if saving <= 0 and (chosen or saving == -torch.inf):
+                return chosen
+            failed[offer] = True
+            trial, trial_total = _pruned(offers, [*chosen, offer], most_parts, keep_last=True)
+            if trial_total < total:
+                chosen, total = trial, trial_total
+                break
+
+
+def _two_best(offers: Offers, chosen: list[int]) -> tuple[Tensor, Tensor, Tensor]:
+    """Each point's best and second-best payment (N,), and which chosen offer owns it (C, N)."""
+    paid = torch.cat([offers.paid[chosen], offers.unpaid[None]])
+    best = paid.amin(0)
+    owns = paid == best
+    second = torch.where(owns.sum(0) > 1, best, paid.masked_fill(owns, REACH).amin(0))
+    return best, second.minimum(offers.unpaid), owns[:-1].float()
+
+
+def _savings(offers: Offers, chosen: list[int], most_parts: int) -> Tensor:
+    """(T,) an estimate of each move, which takes its drops to be independent."""
+    best, second, owns = _two_best(offers, chosen)
+    with_offer = offers.paid.minimum(best)
+    savings = best.sum() - with_offer.sum(1) - offers.prices
+    if not chosen:
+        return savings
+    drops = offers.prices[chosen] - offers.paid.minimum(second).sub_(with_offer) @ owns.T  # (T, C)
+    counts = offers.counts[chosen]
+    excess = counts.sum() + offers.counts - (counts * (drops > 0)).sum(1) - most_parts
+    forced = (drops / counts).masked_fill(drops > 0, -1).amax(1) * excess.clamp(min=0)
+    return savings + drops.relu().sum(1) + forced
+
+
+def _pruned(
+    offers: Offers, chosen: list[int], most_parts: int, keep_last: bool = False
+) -> tuple[list[int], float]:
+    """Drop what does not pay its way, and what is over the cap. Also returns the total."""
+    chosen = list(chosen)
+    while chosen:
+        best, second, owns = _two_best(offers, chosen)
+        counts = offers.counts[chosen]
+        drops = (offers.prices[chosen] - owns @ (second - best)) / counts
+        if keep_last:
+            drops[-1] = -torch.inf
+        if counts.sum() <= most_parts and (drops.max() <= 0 or len(chosen) == 1):
+            return chosen, float(best.sum() + offers.prices[chosen].sum())
+        del chosen[int(drops.argmax())]
+    return chosen, torch.inf

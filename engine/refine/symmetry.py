@@ -1,0 +1,117 @@
+"""The mirror planes and the turn that carry most of a shape onto itself."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.spatial.transform import Rotation
+from torch import Tensor
+
+from ..rays import unit
+from ..surface import Surface
+from .target import Target
+
+TOLERANCE = 0.008  # how far a point's image may lie from the surface
+LEAST_SHARE = 0.6  # of the surface, that a symmetry must hold for
+PROBES = 500
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """Maps `x -> linear @ x + shift`. The identity is first, and then the main mirrors' group."""
+
+    linear: Tensor  # (G, 3, 3)
+    shifts: Tensor  # (G, 3)
+    planes: list[int]  # which maps are the main mirrors; they are at right angles
+    normals: Tensor  # (len(planes), 3)
+    holds: Tensor  # (G, S) whether each surface point of the target lands on the surface
+
+
+def find_symmetry(surface: Surface, target: Target) -> Symmetry:
+    """The surface must be in its own frame."""
+    probes = surface.points[surface.spread(PROBES)]
+    centre = surface.points.mean(0)
+    principal = np.linalg.eigh(np.cov(surface.points.T, bias=True))[1].T
+
+    def misfit(maps: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """(G, 4, 4), (N, 3) -> (G, N) each image's distance from the surface."""
+        images = target.points.new_tensor(maps[:, :3, :3] @ points.T + maps[:, :3, 3:])
+        return target.field.look(images)[0].cpu().numpy()
+
+    def score(maps: np.ndarray) -> np.ndarray:
+        return (1 - misfit(maps, probes) / (2 * TOLERANCE)).clip(0).mean(1)
+
+    normals = _plane_guesses(principal)
+    ranked = normals[np.argsort(-score(_mirrors(normals, normals @ centre)), kind="stable")]
+    normals, offsets = _settle(np.vstack([np.eye(3), ranked[:6]]), centre, probes, surface)
+    scores = score(_mirrors(normals, offsets))
+    scores[:3] += 0.01  # a square table's main planes are those that its sides face
+    chosen: list[int] = []
+    for i in np.argsort(-scores, kind="stable"):
+        if scores[i] > LEAST_SHARE and (abs(normals[chosen] @ normals[i]) < 0.03).all():
+            normals[i] = unit(normals[i] - normals[chosen].T @ (normals[chosen] @ normals[i]))
+            chosen.append(i)
+    normals, offsets = normals[chosen], offsets[chosen]
+    centre = centre + (offsets - normals @ centre) @ normals
+
+    maps = np.eye(4)[None]
+    for mirror in _mirrors(normals, offsets):
+        maps = np.concatenate([maps, mirror @ maps])
+    folds = [(axis, fold) for axis in (*np.eye(3), *principal) for fold in range(3, 9)]
+    scores = score(np.array([_turn(axis, 1 / fold, centre) for axis, fold in folds]))
+    if scores.max() > 0.85:
+        axis, fold = folds[np.argmax(scores > scores.max() - 0.005)]
+        turns = [_turn(axis, step / fold, centre) for step in range(fold)]
+        maps = np.concatenate([turn @ maps for turn in turns])
+        same = abs(maps[:, None] - maps).max((2, 3)) < 0.02
+        maps = maps[~np.tril(same, -1).any(1)]
+
+    holds = misfit(maps, surface.points[target.samples]) < TOLERANCE
+    tensor = target.points.new_tensor
+    planes = [2**i for i in range(len(normals))]
+    holds = torch.tensor(holds, device=target.points.device)
+    return Symmetry(tensor(maps[:, :3, :3]), tensor(maps[:, :3, 3]), planes, tensor(normals), holds)
+
+
+def _plane_guesses(principal: np.ndarray) -> np.ndarray:
+    """A mirror's normal is a principal axis, or lies between two whose moments are equal."""
+    angles = np.radians(np.arange(0, 180, 3))[:, None]
+    pairs = zip(principal, np.roll(principal, 1, 0), strict=True)
+    return np.vstack([np.cos(angles) * a + np.sin(angles) * b for a, b in pairs])
+
+
+def _mirrors(normals: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    maps = np.tile(np.eye(4), (len(normals), 1, 1))
+    maps[:, :3, :3] -= 2 * normals[:, :, None] * normals[:, None]
+    maps[:, :3, 3] = 2 * offsets[:, None] * normals
+    return maps
+
+
+def _turn(axis: np.ndarray, share: float, centre: np.ndarray) -> np.ndarray:
+    matrix = np.eye(4)
+    matrix[:3, :3] = Rotation.from_rotvec(2 * np.pi * share * axis).as_matrix()
+    matrix[:3, 3] = centre - matrix[:3, :3] @ centre
+    return matrix
+
+
+def _settle(
+    normals: np.ndarray, centre: np.ndarray, probes: np.ndarray, surface: Surface
+) -> tuple[np.ndarray, np.ndarray]:
+    """Move planes through the centre until their images lie on the surface (point-to-plane)."""
+    offsets = normals @ centre
+    for scale in (0.02, 0.01, 0.004, 0.002, 0.001):
+        heights = normals @ probes.T - offsets[:, None]  # (G, N)
+        images = probes - 2 * heights[..., None] * normals[:, None]
+        gaps, nearest = surface.tree.query(images, distance_upper_bound=0.05)
+        nearest = nearest % len(surface.points)
+        facing = surface.normals[nearest]
+        errors = ((images - surface.points[nearest]) * facing).sum(2)
+        across = (facing * normals[:, None]).sum(2, keepdims=True)
+        tilt = -2 * (across * probes + heights[..., None] * facing)
+        tilt -= (tilt * normals[:, None]).sum(2, keepdims=True) * normals[:, None]
+        rows = np.concatenate([tilt, 2 * across], 2)  # (G, N, 4)
+        weights = np.isfinite(gaps) / (1 + (errors / scale) ** 2) ** 2
+        weighted = (rows * weights[..., None]).swapaxes(1, 2)
+        step = np.linalg.solve(weighted @ rows + 0.05 * np.eye(4), -weighted @ errors[..., None])
+        normals, offsets = unit(normals + step[:, :3, 0]), offsets + step[:, 3, 0]
+    return normals, offsets
