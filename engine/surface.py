@@ -20,6 +20,7 @@ class Surface:
     points: np.ndarray  # (N, 3) in random order
     normals: np.ndarray  # (N, 3) toward the side that is open
     triangles: np.ndarray | None  # (N,) the triangle that each lies on; None for a cloud
+    roughness: np.ndarray  # (N,) how far the surface nearby may lie from the sample's plane
     area: float
     thickness: float  # rays start this far from a sample, to clear the surface itself
     occluder: Occluder
@@ -28,6 +29,11 @@ class Surface:
     def spacing(self) -> float:
         """The usual distance between neighbouring samples."""
         return float(np.sqrt(self.area / len(self.points)))
+
+    @property
+    def holes(self) -> float:
+        """How far a point of the surface may lie from every sample. A cloud is less even."""
+        return self.spacing * (1.15 if self.triangles is None else 0.7)
 
     @cached_property
     def tree(self) -> KDTree:
@@ -39,6 +45,7 @@ class Surface:
             self,
             points=(self.points @ frame / scale).astype(np.float32),
             normals=(self.normals @ frame).astype(np.float32),
+            roughness=self.roughness / scale,
             area=self.area / scale**2,
             thickness=self.thickness / scale,
             occluder=self.occluder.transformed(frame, scale),
@@ -53,6 +60,7 @@ class Surface:
             points=self.points[kept],
             normals=self.normals[kept],
             triangles=None if self.triangles is None else self.triangles[kept],
+            roughness=self.roughness[kept],
             area=self.area * kept.mean(),
         )
 
@@ -65,7 +73,7 @@ class Surface:
         """From each of (Q, 3) to the surface, with the gaps between samples taken out."""
         gap, nearest = self.tree.query(queries)
         height = np.einsum("qi,qi->q", queries - self.points[nearest], self.normals[nearest])
-        return np.maximum(abs(height), gap - self.spacing)
+        return np.maximum(abs(height), gap - 1.4 * self.holes)
 
 
 def outer_surface(source: Source, count: int) -> Surface:
@@ -82,8 +90,13 @@ def mesh_surface(
     if areas is None:
         areas = np.linalg.norm(area_vectors(vertices, triangles), axis=1)
     total = np.cumsum(areas, dtype=float)
-    chosen = np.searchsorted(total, (rng.permutation(count) + 0.5) / count * total[-1])
-    weights = rng.dirichlet((1, 1, 1), count).astype(np.float32)
+    ranks = rng.permutation(count)
+    marks = (ranks + 0.5) / count * total[-1]
+    chosen = np.searchsorted(total, marks)
+    # A lattice within each triangle: the rank's place in it, and the golden ratio across.
+    root = np.sqrt((1 - (total[chosen] - marks) / areas[chosen]).clip(0))
+    across = ranks * (np.sqrt(5) - 1) / 2 % 1
+    weights = np.stack([1 - root, root * (1 - across), root * across], 1).astype(np.float32)
     points = np.einsum("nk,nki->ni", weights, vertices[triangles[chosen]])
     normals = unit(area_vectors(vertices, triangles[chosen]))
     occluder = Occluder(vertices, triangles)
@@ -91,7 +104,8 @@ def mesh_surface(
     seen = side != 0
     area = total[-1] * seen.mean()
     normals *= side[:, None]
-    return Surface(points[seen], normals[seen], chosen[seen], area, CLEARANCE, occluder)
+    smooth = np.zeros(seen.sum(), dtype=np.float32)
+    return Surface(points[seen], normals[seen], chosen[seen], smooth, area, CLEARANCE, occluder)
 
 
 def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
@@ -103,6 +117,7 @@ def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
     gaps, index = KDTree(points).query(points, [*range(1, neighbours + 2)])
     around = points[index] - points[index].mean(1, keepdims=True)
     axes = np.linalg.eigh(np.einsum("nki,nkj->nij", around, around))[1]  # normal first
+    roughness = np.ptp(np.einsum("nki,ni->nk", around, axes[..., 0]), axis=1)
     radii = np.minimum(gaps[:, -1], 2 * np.median(gaps[:, -1])).astype(np.float32)
 
     square = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) * 0.75
@@ -114,7 +129,7 @@ def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
     seen = side != 0
     area = max(np.pi * np.square(radii[seen]).sum() / max(neighbours, 1), 1e-6)
     normals = axes[..., 0] * side[:, None]
-    return Surface(points[seen], normals[seen], None, area, thickness, occluder)
+    return Surface(points[seen], normals[seen], None, roughness[seen], area, thickness, occluder)
 
 
 def _open_side(

@@ -16,7 +16,7 @@ class Field:
         points, normals, low = surface.points, surface.normals, solid.low
         self.solid = solid
         self.cell = solid.cell / 2
-        self.slack = 0.6 * (self.cell + surface.spacing)  # of a nearest sample, sideways
+        self.slack = 0.8 * self.cell + surface.holes  # of a nearest sample, sideways
         filled = solid.filled.repeat(2, 0).repeat(2, 1).repeat(2, 2)
         counts = np.array(filled.shape)
 
@@ -41,7 +41,7 @@ class Field:
         self._strides = self._low.new_tensor([[counts[1] * counts[2], counts[2], 1]])
         self._nearest = torch.tensor(nearest.ravel(), device=device)
         self._floor = self._low.new_tensor(floor.ravel())  # heights under it are inside
-        self._samples = self._low.new_tensor(np.hstack([points, normals]))
+        self._samples = self._low.new_tensor(np.column_stack([points, normals, surface.roughness]))
 
     def look(self, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """For (P, 3, N): the distance to the surface (P, N), whether the point is outside the
@@ -49,13 +49,13 @@ class Field:
         cells = ((points - self._low) / self.cell).floor_().clamp_(min=0).minimum(self._last)
         index = (cells * self._strides.T).sum(1).long()
         rows = self._samples.index_select(0, self._nearest[index].flatten())
-        samples, normals = rows.view(len(points), -1, 6).mT.contiguous().chunk(2, 1)
+        samples, normals, roughness = rows.view(len(points), -1, 7).mT.contiguous().split(3, 1)
         offsets = points - samples
         height = (offsets * normals).sum(1)
-        gap = offsets.square().sum(1).sqrt_()
-        sideways = (gap - self.slack > height.abs())[:, None]
-        away = torch.where(sideways, offsets / gap[:, None], normals * height.sign()[:, None])
-        return height.abs().maximum(gap - self.slack), height > self._floor[index], away
+        gap = offsets.square().sum(1, keepdim=True).sqrt_()
+        beside, above = gap - self.slack, (height[:, None].abs() - roughness).relu_()
+        away = torch.where(beside > above, offsets / gap, normals * height.sign()[:, None])
+        return above.maximum(beside)[:, 0], height > self._floor[index], away
 
     def protrusion(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """How far (P, 3, N) stick out of the solid (P, N), and in which direction."""

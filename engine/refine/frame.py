@@ -19,7 +19,7 @@ def own_frame(surface: Surface) -> np.ndarray:
     second = np.where(abs((first * second).sum(1, keepdims=True)) > 0.9, principal[:, 2], second)
     second = unit(np.cross(first, second))
     frames = np.concatenate(
-        [principal[None], np.stack([first, second, np.cross(first, second)], 2)]
+        [np.eye(3)[None], principal[None], np.stack([first, second, np.cross(first, second)], 2)]
     )
     for sharpness in (8, 32, 32, 256, 256, 2048):
         cosines = normals @ frames  # (F, N, 3)
@@ -27,7 +27,7 @@ def own_frame(surface: Surface) -> np.ndarray:
         left, _, right = np.linalg.svd(pull + 1e-3 * frames)
         frames = left @ right
     flat = (abs(normals @ frames).max(2) > np.cos(np.radians(2))).mean(1)
-    flat[0] += 0.02
+    flat[:2] += 0.03, 0.02  # in a tie: the axes it came in, then the principal ones
     frame = frames[flat.argmax()] if flat.max() > FLAT_SHARE else principal
 
     local = surface.points @ frame

@@ -13,13 +13,13 @@ from .symmetry import Symmetry
 from .target import Target
 
 SAME_PLACE = 0.35  # a Bhattacharyya distance under which two images are one part
-HOLDS = 0.7  # the share of a part's points for which a symmetry must hold
 
 
-def valid_maps(parts: Parts, symmetry: Symmetry, target: Target) -> Tensor:
-    """(P, G) whether the source is symmetric where each part lies."""
+
+def symmetric_shares(parts: Parts, symmetry: Symmetry, target: Target) -> Tensor:
+    """(P, G) the share of the source near each part for which each map holds."""
     near = (box_distances(parts, target.points[:, : target.on_surface]) < 0.005).float()
-    return near @ symmetry.holds.float().T >= HOLDS * near.sum(1, keepdim=True)
+    return (near @ symmetry.holds.float().T + 1e-3) / (near.sum(1, keepdim=True) + 1e-3)
 
 
 def _images(parts: Parts, symmetry: Symmetry) -> tuple[Tensor, Tensor]:

@@ -11,7 +11,7 @@ from . import cost
 from .assembly import Assembly
 from .boxes import boxes_around, grown
 from .distance import box_distances
-from .parts import Parts, dense, leaders, membership
+from .parts import Parts, dense, group_min, leaders, membership
 from .solver import draw
 from .target import Target
 
@@ -96,6 +96,23 @@ def changes(present: Assembly, rng: np.random.Generator) -> list[Proposals]:
         merged = _varied(boxes_around(owned[heads[orbit]] | owned[other], target), rng)
         found += [Proposals.single(merged, rivals), Proposals(parts[other].alone(), rivals, orbit)]
     return found
+
+
+def contenders(offered: Assembly, present: Assembly, count: int) -> Proposals:
+    """Parts that lost, but nearly replace several present ones. They deserve more fitting."""
+    surface = slice(present.target.on_surface)
+    orbits = membership(present.parts.orbits)
+    paid = group_min(present.paid, dense(present.parts.orbits))[:, surface]
+    owned = (paid == paid.amin(0)).float()
+    covering = group_min(offered.paid, dense(offered.parts.orbits))[:, surface] < paid.amin(0) + 0.004
+    replaces = covering.float() @ owned.T > 0.7 * owned.sum(1)  # (offered orbits, present orbits)
+    removed = replaces.float() @ orbits.float() > 0
+    members = membership(offered.parts.orbits).float()
+    fewer = removed.sum(1) - members.sum(1)
+    excess = (members @ offered.own - removed.float() @ present.own).clamp(min=0)
+    best = (fewer / (excess + 1e-4)).topk(min(count, len(fewer))).indices
+    heads = offered.parts[leaders(offered.parts.orbits)[best]]
+    return Proposals.single(heads.alone(), cost.without(present.paid, removed[best]))
 
 
 def _varied(

@@ -20,8 +20,10 @@ from .target import Target
 # a part often earns its price only once its neighbours have made room for it.
 DISCOUNTS = (0.7, 0.5, 0.5, 0.7, 1.0, 1.0, 1.0)
 TWIN = 0.6  # the price of each further twin, as a share of the first's
+ROUGHLY, WHOLLY = 0.7, 0.93
 SEEDS = 24
-AGAIN = (4,)
+AGAIN=(2,)
+CONTENDERS = 8
 STEPS = 9
 SIGHT = (0.016, 0.008)
 BLUR = (0.008, 0.005, 0.003)
@@ -47,17 +49,18 @@ def search(problem: Problem, segments: Tensor, progress: Callable[[float], None]
     ]
     present = None
     for done, discount in enumerate(DISCOUNTS):
-        if present is not None:
-            found = proposals.changes(present, rng)
-            if done in AGAIN:
-                found.append(proposals.around(segments, target, unpaid))
-            found.append(proposals.seeded(target, present.paid.amin(0), SEEDS, rng))
-        offered, offers = _fitted(Proposals.join(found), problem)
+        parts, offers = _fitted(Proposals.join(found), problem)
         progress((done + 0.5) / len(DISCOUNTS))
-        present = choose(present, Assembly.of(offered, target), offers, problem, discount).settled(
-            JOINT
-        )
+        offered = Assembly.of(parts, target)
+        present = choose(present, offered, offers, problem, discount).settled(JOINT)
         progress((done + 1) / len(DISCOUNTS))
+        found = [
+            *proposals.changes(present, rng),
+            proposals.contenders(offered, present, CONTENDERS),
+            proposals.seeded(target, present.paid.amin(0), SEEDS, rng),
+        ]
+        if done in AGAIN:
+            found.append(proposals.around(segments, target, unpaid))
     assert present is not None
     return present
 
@@ -66,11 +69,17 @@ def _fitted(found: Proposals, problem: Problem) -> tuple[Parts, Tensor]:
     """The proposals fitted and made symmetric, and the offer that each part belongs to."""
     target, symmetry = problem.target, problem.symmetry
     parts = fit(found.parts, target, found.rivals.clamp(max=SIGHT[0]), BLUR, DRAWS)
-    valid = orbits.valid_maps(parts, symmetry, target)
-    parts = orbits.centred(parts, symmetry, valid)
-    parts = fit(parts, target, found.rivals.clamp(max=SIGHT[1]), [0.003], 192)
+    # Where the source is only roughly symmetric, a part is offered both with and without.
+    shares = orbits.symmetric_shares(parts, symmetry, target)
+    again = ((shares > ROUGHLY) & (shares < WHOLLY)).any(1)
+    again = torch.isin(found.offers, found.offers[again])
+    valid = torch.cat([shares > ROUGHLY, shares[again] > WHOLLY])
+    offers = torch.cat([found.offers, found.offers[again] + len(parts)])
+    rivals = torch.cat([found.rivals, found.rivals[again]])
+    parts = orbits.centred(Parts.join(parts, parts[again]), symmetry, valid)
+    parts = fit(parts, target, rivals.clamp(max=SIGHT[1]), [0.003], 192)
     parts, origin = orbits.with_images(parts, symmetry, valid)
-    return parts, dense(found.offers[origin])
+    return parts, dense(offers[origin])
 
 
 def choose(

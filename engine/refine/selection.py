@@ -24,9 +24,9 @@ def select(offers: Offers, chosen: list[int], most_parts: int) -> list[int]:
     failed = offers.counts > most_parts
     while True:
         failed[chosen] = True
-        savings = _savings(offers, chosen, most_parts).masked_fill(failed, -torch.inf)
-        savings, best = savings.topk(min(TRIES, len(savings)))
-        for saving, offer in zip(savings.tolist(), best.tolist(), strict=True):
+        estimates = savings(offers, chosen, most_parts).masked_fill(failed, -torch.inf)
+        estimates, best = estimates.topk(min(TRIES, len(estimates)))
+        for saving, offer in zip(estimates.tolist(), best.tolist(), strict=True):
             if saving <= 0 and (chosen or saving == -torch.inf):
                 return chosen
             failed[offer] = True
@@ -45,18 +45,18 @@ def _two_best(offers: Offers, chosen: list[int]) -> tuple[Tensor, Tensor, Tensor
     return best, second.minimum(offers.unpaid), owns[:-1].float()
 
 
-def _savings(offers: Offers, chosen: list[int], most_parts: int) -> Tensor:
+def savings(offers: Offers, chosen: list[int], most_parts: int) -> Tensor:
     """(T,) an estimate of each move, which takes its drops to be independent."""
     best, second, owns = _two_best(offers, chosen)
     with_offer = offers.paid.minimum(best)
-    savings = best.sum() - with_offer.sum(1) - offers.prices
+    gain = best.sum() - with_offer.sum(1) - offers.prices
     if not chosen:
-        return savings
+        return gain
     drops = offers.prices[chosen] - offers.paid.minimum(second).sub_(with_offer) @ owns.T  # (T, C)
     counts = offers.counts[chosen]
     excess = counts.sum() + offers.counts - (counts * (drops > 0)).sum(1) - most_parts
     forced = (drops / counts).masked_fill(drops > 0, -1).amax(1) * excess.clamp(min=0)
-    return savings + drops.relu().sum(1) + forced
+    return gain + drops.relu().sum(1) + forced
 
 
 def _pruned(

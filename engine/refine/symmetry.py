@@ -43,9 +43,22 @@ def find_symmetry(surface: Surface, target: Target) -> Symmetry:
 
     normals = _plane_guesses(principal)
     ranked = normals[np.argsort(-score(_mirrors(normals, normals @ centre)), kind="stable")]
-    normals, offsets = _settle(np.vstack([np.eye(3), ranked[:6]]), centre, probes, surface)
+    distinct = ~np.tril(abs(ranked @ ranked.T) > 0.99, -1).any(1)
+    guesses = np.vstack([np.eye(3), ranked[distinct][:6]])
+    normals, offsets = _settle(guesses, centre, probes, surface)
+    # A plane that does as well along one of the shape's own axes is put exactly there.
+    squared = np.eye(3)[abs(normals).argmax(1)] * np.sign(normals)
+    moved = offsets + (squared - normals) @ centre
+    square = score(_mirrors(squared, moved)) > score(_mirrors(normals, offsets)) - 0.004
+    square &= abs(normals).max(1) > 0.999
+    normals[square], offsets[square] = squared[square], moved[square]
     scores = score(_mirrors(normals, offsets))
-    scores[:3] += 0.01  # a square table's main planes are those that its sides face
+    # Good planes cross at the axis of a turn, which the centroid marks less well.
+    good = scores > max(scores.max() - 0.03, LEAST_SHARE)
+    crossing = normals[good].T @ normals[good]
+    centre = centre + np.linalg.solve(crossing + 0.01 * np.eye(3), (offsets - normals @ centre)[good] @ normals[good])
+    axes = [*np.eye(3), np.linalg.eigh(crossing)[1][:, 0], *principal]
+    scores[square] += 0.01  # a square table's main planes are those that its sides face
     chosen: list[int] = []
     for i in np.argsort(-scores, kind="stable"):
         if scores[i] > LEAST_SHARE and (abs(normals[chosen] @ normals[i]) < 0.03).all():
@@ -57,7 +70,7 @@ def find_symmetry(surface: Surface, target: Target) -> Symmetry:
     maps = np.eye(4)[None]
     for mirror in _mirrors(normals, offsets):
         maps = np.concatenate([maps, mirror @ maps])
-    folds = [(axis, fold) for axis in (*np.eye(3), *principal) for fold in range(3, 9)]
+    folds = [(axis, fold) for axis in axes for fold in range(3, 9)]
     scores = score(np.array([_turn(axis, 1 / fold, centre) for axis, fold in folds]))
     if scores.max() > 0.85:
         axis, fold = folds[np.argmax(scores > scores.max() - 0.005)]
