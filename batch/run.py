@@ -142,6 +142,8 @@ def _outcome(future: Future[Outcome]) -> Outcome:
     except SetupError:
         raise
     except CancelledError as error:
-        raise SetupError("the cluster dropped the work: run again to carry on") from error
+        raise SetupError(
+            "the cluster was lost, or dropped the work: run again to carry on"
+        ) from error
     except Exception as error:  # such as a worker that has died
         return Outcome(describe(error))

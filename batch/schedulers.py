@@ -1,10 +1,12 @@
 """Where files are converted: in local processes, or on a Dask cluster."""
 
+import logging
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -46,11 +48,17 @@ def cluster(options: Options, tools: Tools, address: str) -> Iterator[Submit]:
     """Workers read the inputs by the same paths, and send the outputs back."""
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ModuleNotFoundError as error:
         raise missing_module("distributed", "cluster") from error
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks
     try:
-        client = Client(address, timeout=15, set_as_default=False)
-    except (OSError, ValueError) as error:
+        get_address_host_port(address)
+    except (ValueError, NotImplementedError) as error:
+        raise AissrError(f"--scheduler must be like tcp://HOST:8786, not {address}") from error
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except OSError as error:
         raise AissrError(f"no Dask scheduler answers at {address}: {error}") from error
     with client:
         if not client.nthreads():
@@ -59,9 +67,11 @@ def cluster(options: Options, tools: Tools, address: str) -> Iterator[Submit]:
         try:
             yield partial(executor.submit, _on_worker, batch, product(options), options, tools)
         finally:
-            with suppress(Exception):  # the cluster may be gone, and then so are its processes
+            while client.status == "connecting":  # closed while it reconnects, it would hang
+                time.sleep(0.1)
+            if client.status == "running":
                 executor.shutdown(wait=False)
-                client.run(_release, batch)
+                client.run(_release, batch, on_error="ignore")
 
 
 # On a worker, each thread keeps a converter warm for the batch that it last worked on.

@@ -8,12 +8,12 @@ import pytest
 import trimesh
 
 distributed = pytest.importorskip("distributed")
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+    with distributed.LocalCluster(n_workers=2, **LOOPBACK) as cluster:
         yield cluster
 
 
@@ -58,3 +58,19 @@ def test_ctrl_c_ends_the_work_on_the_cluster(command, cluster):
         os.killpg(process.pid, signal.SIGINT)
         assert command.finish(process).code == 130
         command.wait_until_gone(working)
+
+
+def test_a_batch_stops_with_a_message_when_its_scheduler_goes(command):
+    command.table("table.stl")
+    with distributed.LocalCluster(n_workers=0, **LOOPBACK) as doomed:
+        process = command.start("--scheduler", doomed.scheduler_address)
+        command.wait_for(lambda: doomed.scheduler.tasks)
+    result = command.finish(process)
+    assert "Waiting for workers" in result.stdout
+    assert result.code == 2 and "run again to carry on" in result.stderr
+
+
+def test_a_malformed_address_is_a_wrong_call(command):
+    command.table("table.stl")
+    result = command.run("--scheduler", "no-such-protocol://")
+    assert result.code == 2 and "tcp://HOST:8786" in result.stderr

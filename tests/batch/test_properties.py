@@ -11,7 +11,7 @@ from aissr.engine.cube import triangulate
 from aissr.engine.errors import AissrError
 from aissr.engine.geometry import Box, Superquadric
 from aissr.engine.settings import ABSTRACTIONS, METHODS, MOST_PARTS, Settings
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 
@@ -21,6 +21,7 @@ def seeded(examples):
         database=None,
         deadline=None,
         max_examples=examples,
+        phases=[Phase.generate],  # shrinking a failure would take minutes
         suppress_health_check=[HealthCheck.too_slow],
     )
 
