@@ -1,9 +1,10 @@
 """The run behind Abstract Selected."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..engine.abstraction import Abstraction
 from ..engine.settings import Settings
 from . import results, segments
 from .arrays import is_similarity
@@ -12,6 +13,12 @@ from .kinds.links import flip_mirror_twins
 from .runs import Run, Task, by_uid
 from .sources import Group, Skipped, Source, read_groups
 from .transforms import world_of
+
+
+class Place(NamedTuple):
+    name: str
+    objects: list[Any]
+    move: np.ndarray  # (4, 4) from where the shape was solved
 
 
 def edited_results(scene: Any, groups: list[Group]) -> list[Any]:
@@ -40,37 +47,29 @@ class Abstracting(Run):
 
     def deliver(self, context: Any) -> list[Any]:
         present = by_uid(context.scene.objects)
-        work = []  # for each solved shape, the sources that are still there, and their objects
-        for original, abstraction in zip(self._originals, self.solved, strict=False):
-            family = [s for s in self._sources if (s.same_as or s) is original]
-            if abstraction is None:
-                self.skipped += [(s.name, f"it is a copy of {original.name}") for s in family[1:]]
-                continue
-            here = [s for s in family if all(uid in present for uid in s.uids)]
-            gone = [s for s in family if not any(s is other for other in here)]
-            self.skipped += [(s.name, "it left the scene during the run") for s in gone]
-            work.append((original, abstraction, [(s, [present[u] for u in s.uids]) for s in here]))
-
-        self._make_way(context.scene, [objects for *_, here in work for _, objects in here])
-        made = []
-        for original, abstraction, here in work:
-            if not here:
-                continue
-            moves = [_move(original, source, objects[0]) for source, objects in here]
-            first = build(abstraction, here[0][0].name, move=moves[0])
-            own = [first]
-            for (source, _), move in zip(here[1:], moves[1:], strict=True):
-                own.append(build_copy(first, source.name, move @ np.linalg.inv(moves[0])))
-            labels = segments.pack(abstraction, original.shape)
-            for result, (_, objects) in zip(own, here, strict=True):
-                results.set_sources(result, objects)
-                result.aissr.labels = labels
-            made += own
+        work = [
+            (original, abstraction, self._placed(original, present))
+            for original, abstraction in zip(self._originals, self.solved, strict=False)
+            if abstraction
+        ]
+        self._make_way(context.scene, [p.objects for *_, places in work for p in places])
+        made = [result for item in work for result in _build_all(*item)]
         if self._flip_mirrored:
             flip_mirror_twins(part for result in made for part in result.objects)
         for result in made:
             result.aissr.stamp = results.fingerprint(result)
         return made
+
+    def _placed(self, original: Source, present: dict[int, Any]) -> list[Place]:
+        """Where a solved shape's result goes: onto it and its copies, if they are still there."""
+        places = []
+        for source in (s for s in self._sources if (s.same_as or s) is original):
+            if all(uid in present for uid in source.uids):
+                objects = [present[uid] for uid in source.uids]
+                places.append(Place(source.name, objects, _move(original, source, objects[0])))
+            else:
+                self.skipped.append((source.name, "it left the scene during the run"))
+        return places
 
     def _make_way(self, scene: Any, sources: list[list[Any]]) -> None:
         """Remove earlier results, but not edits that the user did not agree to lose."""
@@ -82,6 +81,20 @@ class Abstracting(Run):
             else:
                 result.aissr.kept = True
                 self.kept.append(result.name)
+
+
+def _build_all(original: Source, abstraction: Abstraction, places: list[Place]) -> list[Any]:
+    """One result for each place. They share their meshes, as their sources do."""
+    labels = segments.pack(abstraction, original.shape)
+    made: list[Any] = []
+    for name, objects, move in places:
+        if made:
+            made.append(build_copy(made[0], name, move @ np.linalg.inv(places[0].move)))
+        else:
+            made.append(build(abstraction, name, move=move))
+        results.set_sources(made[-1], objects)
+        made[-1].aissr.labels = labels
+    return made
 
 
 def _move(original: Source, source: Source, obj: Any) -> np.ndarray:

@@ -25,9 +25,9 @@ class Refusal(AissrError):
 
 
 class Worker:
-    def __init__(self, python: str, settings: Settings) -> None:
-        self.key = (python, settings.device)
-        self.child = Child(worker_command(python), asdict(settings))
+    def __init__(self, python: str, device: str) -> None:
+        self.key = (python, device)
+        self.child = Child(worker_command(python), device)
         self.description: dict[str, str] | None = None  # from `engine.worker.load`
         self.busy = False
         self.cancelled_at: float | None = None
@@ -60,13 +60,13 @@ class Worker:
 current: Worker | None = None
 
 
-def start(settings: Settings) -> Worker:
+def start(device: str) -> Worker:
     """The warm worker, or a new one if there is none that suits."""
     global current
     python = engine_python()
-    if current and not (current.key == (python, settings.device) and current.usable):
+    if current and not (current.key == (python, device) and current.usable):
         stop()
-    current = current or Worker(python, settings)
+    current = current or Worker(python, device)
     return current
 
 
@@ -84,7 +84,7 @@ class Job:
 
     def __init__(self, shape: Shape, settings: Settings, parts: Abstraction | None = None) -> None:
         self._shape, self._settings, self._parts = shape, settings, parts
-        self._worker = start(settings)
+        self._worker = start(settings.device)
         self._sent = False
 
     @property
@@ -97,7 +97,7 @@ class Job:
     def poll(self) -> Abstraction | None:
         """The result, once there is one. Raises `AissrError` if there will be none."""
         if not self._sent and self._worker.busy:  # with a run that was cancelled
-            self._worker = start(self._settings)
+            self._worker = start(self._settings.device)
         worker = self._worker
         worker.update()
         if worker.fault:

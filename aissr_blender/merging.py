@@ -21,9 +21,12 @@ def copy_meshes(objects: list[Any], move: np.ndarray) -> list[Any]:
     meshes: dict[Any, list[Any]] = {obj: [] for obj in objects}
     with unhidden(objects) as depsgraph:
         for owner, shown, matrix in shown_by(objects, depsgraph):
-            if shown.type != "MESH" or not shown.data.polygons:
+            if shown.type == "POINTCLOUD":
                 continue
             mesh: Any = bpy.data.meshes.new_from_object(shown)
+            if not mesh.polygons:
+                bpy.data.meshes.remove(mesh)
+                continue
             for index, slot in enumerate(shown.material_slots[: len(mesh.materials)]):
                 mesh.materials[index] = slot.material and slot.material.original
             meshes[owner].append((mesh, matrix))

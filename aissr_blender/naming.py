@@ -1,8 +1,8 @@
 """Readable names that need no `.001`, which game engines mishandle."""
 
 import re
-from collections.abc import Container
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -22,12 +22,12 @@ def family(name: str) -> str:
     return re.sub(r"\d*(\.\d+)?$", "", name, count=1) or "Part"
 
 
-def unique(name: str, taken: Container[str]) -> str:
-    """The name itself, or the first free one of name2, name3 and so on."""
+def unique(name: str, taken: Any) -> str:
+    """The name itself, or the first of name2, name3 and so on that is not `in` taken."""
     return next(n for i in count(1) if (n := f"{name}{i if i > 1 else ''}") not in taken)
 
 
-def numbered(name: str, taken: Container[str]) -> str:
+def numbered(name: str, taken: Any) -> str:
     """The first free one of name_1, name_2 and so on."""
     return next(n for i in count(1) if (n := f"{name}_{i}") not in taken)
 

@@ -16,7 +16,7 @@ def colour(index: int) -> tuple[float, ...]:
     """Linear RGBA. Neighbouring indices are far apart in hue."""
     hue = (0.58 + index * GOLDEN_TURN) % 1
     rgb = colorsys.hsv_to_rgb(hue, (0.62, 0.72, 0.52)[index % 3], (0.92, 0.98, 0.8)[index % 3])
-    return (*Color(rgb).from_srgb_to_scene_linear(), 1.0)
+    return (*Color(rgb).from_srgb_to_scene_linear()[:], 1.0)
 
 
 def new_material(name: str, index: int) -> Any:

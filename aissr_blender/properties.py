@@ -38,7 +38,7 @@ def _slider(which: slice, **options: Any) -> Any:
             return tuple(read_state(kind.id_data).size)
         return tuple(kind.shape[which])
 
-    def put(kind: Any, values: tuple[float, ...]) -> None:
+    def put(kind: Any, values: Any) -> None:
         from .kinds.sliders import set_numbers
 
         if kind.type == "superquadric" or which == superquadric.SIZE:
@@ -180,7 +180,7 @@ _ATTACHED = (
 
 def register() -> None:
     """All that `building.build` needs. Does nothing if it is already done."""
-    if AISSR_Kind.is_registered:
+    if hasattr(bpy.types.Mesh, "aissr"):
         return
     for cls in CLASSES:
         bpy.utils.register_class(cls)
@@ -189,7 +189,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    if not AISSR_Kind.is_registered:
+    if not hasattr(bpy.types.Mesh, "aissr"):
         return
     for owner, name, _ in _ATTACHED:
         delattr(owner, name)

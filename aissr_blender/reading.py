@@ -75,6 +75,10 @@ def merge(pieces: list[Piece]) -> Shape:
     return vertices, np.concatenate([t + start for t, start in zip(outward, starts, strict=True)])
 
 
+def triangle_total(shape: Shape) -> int:
+    return 0 if shape[1] is None else len(shape[1])
+
+
 def _arrays(shown: Any) -> tuple[np.ndarray, np.ndarray]:
     no_triangles = np.zeros((0, 3), np.int32)
     if shown.type == "POINTCLOUD":

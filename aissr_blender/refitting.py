@@ -7,7 +7,7 @@ import numpy as np
 
 from ..engine.abstraction import Abstraction, Part
 from ..engine.errors import AissrError
-from ..engine.geometry import Superquadric
+from ..engine.geometry import Geometry, Superquadric
 from ..engine.settings import MOST_PARTS, Settings
 from ..engine.superquadric import SIZE
 from . import naming, results, segments
@@ -45,7 +45,8 @@ def _kinds(result: Any) -> dict[Any, list[Any]]:
 
 def abstraction_of(result: Any) -> Abstraction:
     """The parts in world space. Twins that were scaled apart start from their mean size."""
-    kinds, parts = [], []
+    kinds: list[Geometry] = []
+    parts = []
     found = _kinds(result)
     spare_class = max(part.aissr_class for twins in found.values() for part in twins) + 1
     for index, (mesh, twins) in enumerate(found.items()):
@@ -68,7 +69,7 @@ def abstraction_of(result: Any) -> Abstraction:
 def apply(abstraction: Abstraction, result: Any) -> None:
     """Give the result's own objects and meshes the poses and shapes of a refit."""
     scale = float(axis_lengths(world_of(result.aissr.root)).mean())
-    poses = {}
+    poses: dict[Any, np.ndarray] = {}
     for (mesh, twins), geometry in zip(_kinds(result).items(), abstraction.kinds, strict=True):
         assert isinstance(geometry, Superquadric)
         if mesh.users - mesh.use_fake_user > len(twins):  # another result shares it

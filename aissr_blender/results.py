@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .arrays import checksum, read
+from .arrays import checksum, read, transformed
 from .palette import is_generated
 from .properties import FORMAT_VERSION, is_part
 from .transforms import world_of
@@ -39,6 +39,21 @@ def active_result(context: Any) -> Any:
     return next(own, latest_first[0] if latest_first else None)
 
 
+def result_at(context: Any, point: Any) -> Any:
+    """The active object's result, or else the latest visible one that reaches to this point."""
+
+    def reaches(result: Any) -> bool:
+        shown = [part for part in parts_of(result) if part.visible_get()]
+        corners = [transformed(world_of(part), np.array(part.bound_box)) for part in shown]
+        if not corners:
+            return False
+        low, high = np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))
+        return bool(np.linalg.norm(np.array(point) - (low + high) / 2) < np.linalg.norm(high - low))
+
+    around = filter(reaches, reversed(results_in(context.scene)))
+    return result_of(context.view_layer.objects.active) or next(around, None)
+
+
 def parts_of(result: Any) -> list[Any]:
     return list(filter(is_part, result.all_objects))
 
@@ -66,7 +81,8 @@ def set_sources(result: Any, sources: list[Any]) -> None:
 
 def forget_deleted_sources() -> None:
     """Or the pointer to a deleted source would keep its mesh in the file."""
-    for result in filter(is_result, bpy.data.collections):
+    collections: Any = bpy.data.collections
+    for result in filter(is_result, collections):
         for source in result.aissr.sources:
             if source.object and not source.object.users_collection:
                 source.object = None

@@ -12,7 +12,7 @@ from ..engine.errors import AissrError
 from . import naming, palette
 from .arrays import read, transformed, write
 from .merging import acting_on, copy_meshes, face_of_each_triangle, joined
-from .reading import Shape
+from .reading import Shape, triangle_total
 from .results import parts_of
 from .sources import living_sources, source_under
 from .transforms import world_of
@@ -39,7 +39,7 @@ def unpack(result: Any, shape: Shape) -> dict[str, np.ndarray]:
 
 def _signature(shape: Shape) -> str:
     """Posing and mirroring do not change it, though they change how faces are triangulated."""
-    return f"{len(shape[0])}/{0 if shape[1] is None else len(shape[1])}"
+    return f"{len(shape[0])}/{triangle_total(shape)}"
 
 
 def segmented_copy(result: Any, shown: str) -> Any:
@@ -174,7 +174,7 @@ def _separate_faces(copy: Any) -> list[Any]:
     before = set(bpy.data.objects)
     with acting_on([copy]):
         bpy.ops.mesh.separate(type="MATERIAL")
-    pieces = [copy, *(obj for obj in bpy.data.objects if obj not in before)]
+    pieces: list[Any] = [copy, *(obj for obj in bpy.data.objects if obj not in before)]
     for piece in pieces:
         piece.data.materials.clear()
         for material in own:

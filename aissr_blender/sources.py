@@ -1,6 +1,6 @@
 """From a selection to the shapes to solve, and from a result back to its source's shape."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from ..engine.errors import AissrError
 from .arrays import distance_between, is_similarity, read, transformed
-from .reading import SURFACE_TYPES, Shape, merge, read_objects, read_pieces
+from .reading import SURFACE_TYPES, Shape, merge, read_objects, read_pieces, triangle_total
 from .results import parts_of, result_of, sources_of
 from .transforms import world_of
 from .viewing import set_visible
@@ -88,18 +88,21 @@ def _is_copy(source: Source, other: Source) -> bool:
     """Modifiers, or an uneven scale, make another shape of the same mesh."""
     move = source.matrix @ np.linalg.pinv(other.matrix)
     ours, theirs = source.shape[0], other.shape[0]
-    if ours.shape != theirs.shape or np.shape(source.shape[1]) != np.shape(other.shape[1]):
+    if ours.shape != theirs.shape or triangle_total(source.shape) != triangle_total(other.shape):
         return False
     tolerance = 1e-5 * np.ptp(ours, axis=0).max()
     return is_similarity(move) and bool(abs(transformed(move, theirs) - ours).max() <= tolerance)
 
 
 @contextmanager
-def unhidden(objects: Iterable[Any]) -> Iterator[Any]:
-    """A depsgraph in which hidden objects show their instances too."""
-    hidden = [obj for obj in objects if not obj.visible_get() and obj.hide_get()]
-    set_visible(hidden, True)
+def unhidden(objects: list[Any]) -> Iterator[Any]:
+    """A depsgraph with these objects in view. Blender does not keep others up to date."""
+    unseen = [obj for obj in objects if not obj.visible_get()]
+    hidden = [obj for obj in unseen if obj.hide_get()]
+    set_visible(unseen, True)
     try:
+        if disabled := [obj.name for obj in unseen if not obj.visible_get()]:
+            raise AissrError(f"{disabled[0]} is disabled, or its collection is: enable it")
         yield bpy.context.evaluated_depsgraph_get()
     finally:
         set_visible(hidden, False)

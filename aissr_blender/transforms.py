@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import read, scaling, to_blender
+from .arrays import is_similarity, read, scaling, to_blender
 
 MIRROR = scaling((-1, 1, 1))
 
@@ -27,6 +27,8 @@ def set_world(obj: Any, matrix: np.ndarray, parents: np.ndarray | None = None) -
     """`parents` is the parent's matrix in the world, where that is changing too."""
     above = world_of(obj.parent) if parents is None else parents
     if obj.parent:
+        if not is_similarity(above @ np.array(obj.matrix_parent_inverse)):  # it would shear
+            obj.matrix_parent_inverse = to_blender(np.linalg.pinv(above))
         above = above @ np.array(obj.matrix_parent_inverse)
     set_pose(obj, np.linalg.pinv(above) @ matrix)
 

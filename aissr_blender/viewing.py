@@ -30,13 +30,14 @@ def switch_view(result: Any, view: str) -> None:
         select_only([result.aissr.root])
 
 
-def present_new(made: list[Any], kept: list[Any]) -> None:
+def present_new(made: list[Any], kept: list[Any], select: bool = True) -> None:
     """Show new results alone, in place of their sources and of older ones that lie under them."""
     under = [old for old in kept if not _was_moved(old)]
     set_visible([obj for old in under for obj in old.all_objects], False)
     set_visible([obj for result in made for obj in sources_of(result)], False)
     set_visible([obj for result in made for obj in result.objects], True)
-    select_only([result.aissr.root for result in made])
+    if select:
+        select_only([result.aissr.root for result in made])
 
 
 def _was_moved(result: Any) -> bool:

@@ -1,4 +1,4 @@
-"""The engine as a child process that stays warm: `python -m engine.worker FOLDER SETTINGS`.
+"""The engine as a child process that stays warm: `python -m engine.worker FOLDER '"auto"'`.
 
 The parent never has to block. It writes short lines to stdin (a request as JSON, or "cancel"), and
 polls FOLDER for lines of JSON that are added to `events`. Arrays travel as files in that folder.
@@ -146,7 +146,7 @@ def _free_gpu_memory() -> None:
 def main(argv: list[str]) -> int:
     folder = Path(argv[0])
     try:
-        serve(folder, Settings(**json.loads(argv[1])))
+        serve(folder, Settings(device=json.loads(argv[1])))
     except Exception as error:  # the GPU's state cannot be trusted now, so the process ends
         traceback.print_exc()
         tell(folder, fault=explain(error))

@@ -1,5 +1,6 @@
 """Tests run in the real bpy, away from the user's own Blender settings."""
 
+import atexit
 import os
 import sys
 import tempfile
@@ -11,6 +12,18 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 _user_folder = tempfile.TemporaryDirectory(prefix="aissr-tests-")
 os.environ["BLENDER_USER_RESOURCES"] = _user_folder.name  # read when bpy is first imported
+
+
+def pytest_sessionfinish(exitstatus):
+    """bpy 4.5 can hang while Python shuts down, so the process ends just before that."""
+
+    def leave():
+        _user_folder.cleanup()
+        sys.stdout.flush()
+        os._exit(exitstatus)
+
+    if (bpy := sys.modules.get("bpy")) and bpy.app.version < (5, 0):
+        atexit.register(leave)
 
 
 @pytest.fixture(scope="session")

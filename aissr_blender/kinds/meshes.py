@@ -73,7 +73,8 @@ def unwrap(mesh: Any) -> None:
         uvs[flipped] = uvs[flipped][:, FLIPPED_QUAD]
         if flipped.all():
             uvs[..., 0] = 1 - uvs[..., 0]
-    write(mesh.uv_layers[UV_MAP].uv, "vector", uvs)
+    # Writing through `uv_layers` would also change copies of the mesh, and the undo history.
+    write(mesh.attributes[UV_MAP].data, "vector", uvs)
     mesh.aissr.layout = _layout(mesh)
 
 

@@ -81,7 +81,7 @@ def _read_points(mesh: Any) -> list[np.ndarray]:
     if mesh.is_editmode:
         editing = bmesh.from_edit_mesh(mesh)
         unit, baked = (editing.verts.layers.float_vector[name] for name in (UNIT, BAKED))
-        rows = [(*v.co, *v[unit], *v[baked]) for v in editing.verts]
+        rows = [(v.co[:], v[unit][:], v[baked][:]) for v in editing.verts]
         return np.hsplit(np.reshape(rows, (-1, 9)), 3)
     names = ("position", UNIT, BAKED)
     return [read(mesh.attributes[name].data, "vector", 3).astype(float) for name in names]

@@ -15,7 +15,7 @@ class Build(NamedTuple):
     name: str
     download: int  # roughly, in MB, with the other libraries
     disk: int  # roughly, in MB, at the peak of the installation
-    index: str | None = None  # None is pip's default
+    index_url: str | None = None  # None is pip's default
     limits: tuple[str, ...] = ()  # further requirements
 
 

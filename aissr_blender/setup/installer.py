@@ -43,8 +43,8 @@ class Installer:
         target.parent.mkdir(parents=True, exist_ok=True)
         for leftover in target.parent.glob(SCRATCH + "*"):  # from a power cut
             shutil.rmtree(leftover, ignore_errors=True)
-        if shutil.disk_usage(target.parent).free < self.build.disk * 1e6:
-            raise AissrError(f"free {size_text(self.build.disk)} in {target.parent} and try again")
+        if shutil.disk_usage(target.parent).free < (needed := self.megabytes_needed()) * 1e6:
+            raise AissrError(f"free {size_text(needed)} in {target.parent} and try again")
         with tempfile.TemporaryDirectory("", SCRATCH, target.parent, True) as name:
             os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), name))
             made = Path(name) / "engine"
@@ -58,6 +58,12 @@ class Installer:
             write_record(made, self.plan["requirements"])
             _swap(made, target, Path(name) / "old")
 
+    def megabytes_needed(self) -> int:
+        if not self.plan["wheels"]:
+            return self.build.disk
+        packed = sum(wheel.stat().st_size for wheel in Path(self.plan["wheels"]).glob("*.whl"))
+        return round(2 * packed / 1e6)  # at the least
+
     def fetch(self, python: str) -> None:
         """Download everything first, so that both stages can show their progress."""
         wanted = [*self.plan["requirements"], *self.build.limits]
@@ -68,9 +74,11 @@ class Installer:
             wheels = self.plan["download"] or os.environ["TMPDIR"]
             download = [*pip, "download", *options, "--progress-bar", "raw", "--dest", wheels]
             self.report(0.0, "Downloading")
-            if self.build.index:
+            if self.build.index_url:
                 torch = [name for name in wanted if re.match(r"torch\b", name)]
-                self.call([*download, "--index-url", self.build.index, *torch], self.downloading)
+                self.call(
+                    [*download, "--index-url", self.build.index_url, *torch], self.downloading
+                )
                 # That exact file, or the default index's newer and larger build would win.
                 newest = max(Path(wheels).glob("torch-*.whl"), key=lambda f: f.stat().st_mtime)
                 wanted.append(str(newest))

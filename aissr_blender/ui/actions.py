@@ -36,9 +36,13 @@ class PartAction(Action):
 class ResultAction(Action):
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
-        from ..results import active_result
+        return super().poll(context) and bool(shown_result(context))
 
-        return super().poll(context) and bool(active_result(context))
+
+def shown_result(context: Any) -> Any:
+    from ..results import active_result
+
+    return active_result(context)
 
 
 def is_editable_part(obj: Any) -> bool:

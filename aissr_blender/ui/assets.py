@@ -8,19 +8,13 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ...engine.errors import AissrError
-from .actions import Action, ResultAction, counted
+from .actions import Action, ResultAction, counted, shown_result
 
 COLOURINGS = [
     ("KIND", "Kind", "Twins share a colour"),
     ("PART", "Part", "Each part has its own colour"),
     ("SOURCE", "Source", "Each part takes the source's material that it lies on"),
 ]
-
-
-def _result(context: Any) -> Any:
-    from ..results import active_result
-
-    return active_result(context)
 
 
 def _show_instead(objects: list[Any], result: Any) -> None:
@@ -44,7 +38,7 @@ class AISSR_OT_colour(ResultAction, bpy.types.Operator):
     def act(self, context: Any) -> None:
         from ..colours import recolour
 
-        recolour(_result(context), self.by)
+        recolour(shown_result(context), self.by)
 
 
 class AISSR_OT_triangle_budget(ResultAction, bpy.types.Operator):
@@ -63,7 +57,7 @@ class AISSR_OT_triangle_budget(ResultAction, bpy.types.Operator):
         from ..kinds.resolution import spend_budget
         from ..results import parts_of
 
-        kinds = by_kind(parts_of(_result(context)))
+        kinds = by_kind(parts_of(shown_result(context)))
         total = spend_budget({mesh: len(twins) for mesh, twins in kinds.items()}, self.triangles)
         if total > self.triangles:
             self.report({"WARNING"}, f"These parts need at least {total:,} triangles")
@@ -80,7 +74,7 @@ class AISSR_OT_flip_mirror_twins(ResultAction, bpy.types.Operator):
     def act(self, context: Any) -> str:
         from ..kinds.links import flip_mirror_twins
 
-        return f"Flipped {counted(flip_mirror_twins(_result(context).all_objects), 'part')}"
+        return f"Flipped {counted(flip_mirror_twins(shown_result(context).all_objects), 'part')}"
 
 
 class AISSR_OT_join(ResultAction, bpy.types.Operator):
@@ -97,7 +91,7 @@ class AISSR_OT_join(ResultAction, bpy.types.Operator):
         from ..results import parts_of
         from ..transforms import world_of
 
-        result = _result(context)
+        result = shown_result(context)
         origin = world_of(result.aissr.root)
         if not (meshes := copy_meshes(parts_of(result), np.linalg.pinv(origin))):
             raise AissrError(f"{result.name} has no parts")
@@ -122,7 +116,7 @@ class AISSR_OT_segment(ResultAction, bpy.types.Operator):
     def act(self, context: Any) -> None:
         from .. import segments
 
-        result = _result(context)
+        result = shown_result(context)
         attribute = segments.INSTANCE if self.by == "INSTANCE" else segments.SEMANTIC
         _show_instead([segments.segmented_copy(result, attribute)], result)
 
@@ -139,7 +133,7 @@ class AISSR_OT_separate_by_part(ResultAction, bpy.types.Operator):
 
         copy = context.view_layer.objects.active
         if not segments.is_segmented(copy):
-            result = _result(context)
+            result = shown_result(context)
             copy = segments.segmented_copy(result, segments.INSTANCE)
             _show_instead([copy], result)
         pieces = segments.separate(copy)
@@ -147,7 +141,7 @@ class AISSR_OT_separate_by_part(ResultAction, bpy.types.Operator):
         return f"Made {counted(len(pieces), 'object')}"
 
 
-class AISSR_OT_import_json(Action, bpy.types.Operator, ImportHelper):
+class AISSR_OT_import_json(Action, bpy.types.Operator, ImportHelper):  # type: ignore[misc]
     """Load parts from a JSON file that `aissr convert` wrote"""
 
     bl_idname = "aissr.import_json"
@@ -161,7 +155,7 @@ class AISSR_OT_import_json(Action, bpy.types.Operator, ImportHelper):
         from ..building import build
         from ..viewing import present_new
 
-        path = Path(bpy.path.abspath(self.properties.filepath))  # type: ignore[attr-defined]
+        path = Path(bpy.path.abspath(self.properties.filepath))
         try:
             abstraction = Abstraction.from_json(path.read_bytes())
         except OSError as error:

@@ -5,7 +5,6 @@ from typing import Any
 import bpy
 
 from ...engine.errors import AissrError
-from ...engine.settings import Settings
 from ..preferences import preferences
 from .status import draw_progress, paragraph, redraw, sentence, status
 
@@ -65,7 +64,7 @@ def warm_up() -> float | None:
         return None
     try:
         worker = client.current if _is_current(client.current) else None
-        worker = worker or client.start(Settings(device=preferences().device))
+        worker = worker or client.start(preferences().device)
     except AissrError as error:
         status.setup_note = sentence(error)
         return None
@@ -115,9 +114,11 @@ def _draw_offer(layout: Any, context: Any, text: str = "Set Up Engine") -> None:
     except AissrError as error:
         paragraph(layout, context, f"{sentence(error)}.", "ERROR")
         return
-    download = f"downloads about {size_text(build.download)} (PyTorch for {build.name})"
-    action = "installs from your wheel folder" if wheels else download
-    paragraph(layout, context, f"Set-up {action} and needs {size_text(build.disk)} of disk.")
+    download = (
+        f"Set-up downloads about {size_text(build.download)} (PyTorch for {build.name})"
+        f" and needs {size_text(build.disk)} of disk."
+    )
+    paragraph(layout, context, "Set-up installs from your wheel folder." if wheels else download)
     if not wheels and not bpy.app.online_access:
         paragraph(layout, context, "Blender's online access is off.", "INTERNET_OFFLINE")
         layout.operator("extensions.userpref_allow_online", text="Allow Online Access")

@@ -7,7 +7,7 @@ from mathutils import Color
 
 from ..preferences import PACKAGE
 from ..properties import FORMAT_VERSION
-from .actions import counted, is_editable_part
+from .actions import counted, is_editable_part, shown_result
 from .assets import COLOURINGS
 from .engine import draw_description, draw_setup
 from .solving import POOR_FIT
@@ -24,10 +24,10 @@ class Folded(Sidebar):
     bl_options: Any = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
 
-def _result(context: Any) -> Any:
-    from ..results import active_result
-
-    return active_result(context)
+class OfResult(Sidebar):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(shown_result(context))
 
 
 def _row(layout: Any, label: str) -> Any:
@@ -81,20 +81,16 @@ class AISSR_PT_advanced(Folded, bpy.types.Panel):
         button.module = PACKAGE
 
 
-class AISSR_PT_result(Sidebar, bpy.types.Panel):
+class AISSR_PT_result(OfResult, bpy.types.Panel):
     bl_label = "Result"
     bl_order = 1
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return bool(_result(context))
 
     def draw(self, context: Any) -> None:
         from ..kinds.links import by_kind
         from ..results import sources_of
 
         layout: Any = self.layout
-        result = _result(context)
+        result = shown_result(context)
         kinds = by_kind(result.all_objects)
         parts = counted(sum(map(len, kinds.values())), "part")
         column = layout.column(align=True)
@@ -146,9 +142,9 @@ class AISSR_PT_part(Sidebar, bpy.types.Panel):
 
         layout: Any = self.layout
         kind = mesh.aissr
-        sliders = {"size": "XYZ"}
+        sliders: dict[str, Any] = {"size": "XYZ"}
         if kind.type == "superquadric":
-            sliders |= {"roundness": ("Ends", "Sides"), "taper": "XY", "bend": "XY"}  # type: ignore[dict-item]
+            sliders |= {"roundness": ("Ends", "Sides"), "taper": "XY", "bend": "XY"}
         for name, labels in sliders.items():
             title = "Round" if name == "roundness" else name.title()
             row = _row(layout, title)
@@ -165,12 +161,6 @@ class AISSR_PT_part(Sidebar, bpy.types.Panel):
                 paragraph(layout, context, f"The resolution is fixed, because {reason}.", "LOCKED")
 
 
-class OfResult(Sidebar):
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return bool(_result(context))
-
-
 class AISSR_PT_kinds(OfResult, bpy.types.Panel):
     bl_label = "Kinds"
     bl_order = 3
@@ -178,12 +168,13 @@ class AISSR_PT_kinds(OfResult, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         from ..kinds.links import by_kind
 
-        result, active = _result(context), context.view_layer.objects.active
-        column = self.layout.column(align=True)  # type: ignore[union-attr]
+        result, active = shown_result(context), context.view_layer.objects.active
+        layout: Any = self.layout
+        column = layout.column(align=True)
         for mesh, twins in by_kind(result.all_objects).items():
             row = column.row(align=True)
             swatch = row.row(align=True)
-            swatch.ui_units_x, swatch.emboss = 1, "NORMAL"
+            swatch.ui_units_x = 1
             if material := twins[0].active_material:
                 swatch.template_node_socket(color=_on_screen(material.diffuse_color))
             name = mesh.name.removeprefix(f"{result.aissr.title}_")
@@ -192,7 +183,7 @@ class AISSR_PT_kinds(OfResult, bpy.types.Panel):
 
 
 def _on_screen(colour: Any) -> tuple[float, ...]:
-    return (*Color(colour[:3]).from_scene_linear_to_srgb(), 1.0)
+    return (*Color(colour[:3]).from_scene_linear_to_srgb()[:], 1.0)
 
 
 class AISSR_PT_asset(OfResult, Folded, bpy.types.Panel):
@@ -204,7 +195,7 @@ class AISSR_PT_asset(OfResult, Folded, bpy.types.Panel):
         from ..results import parts_of
 
         layout: Any = self.layout
-        result = _result(context)
+        result = shown_result(context)
         row = _row(layout, "Colour")
         for by, text, _ in COLOURINGS:
             row.operator("aissr.colour", text=text, depress=result.aissr.colours == by).by = by

@@ -11,8 +11,8 @@ from .actions import Action, PartAction, counted, is_editable_part
 
 
 def _selected_parts(context: Any) -> list[Any]:
-    objects = context.view_layer.objects
-    return list(filter(is_editable_part, dict.fromkeys([objects.active, *objects.selected])))
+    objects = dict.fromkeys([context.view_layer.objects.active, *context.selected_objects])
+    return list(filter(is_editable_part, objects))
 
 
 class AISSR_OT_select_twins(PartAction, bpy.types.Operator):
@@ -84,7 +84,7 @@ class AISSR_OT_link_to_active(PartAction, bpy.types.Operator):
 
 
 class AISSR_OT_add_superquadric(Action, bpy.types.Operator):
-    """Add a part at the 3D cursor. It joins the result that the panel shows, for Refit"""
+    """Add a part at the 3D cursor. It joins the active part's result, or the one it lies in"""
 
     bl_idname = "aissr.add_superquadric"
     bl_label = "Superquadric"
@@ -103,11 +103,11 @@ class AISSR_OT_add_superquadric(Action, bpy.types.Operator):
         from .. import naming, palette
         from ..arrays import translation
         from ..kinds.meshes import new_mesh
-        from ..results import active_result
+        from ..results import result_at
         from ..transforms import set_world
         from ..viewing import select_only, set_visible
 
-        result = active_result(context)
+        result = result_at(context, context.scene.cursor.location)
         root = result and result.aissr.root
         if root and not self.properties.is_property_set("size"):
             self.size = [root.empty_display_size * root.matrix_world.median_scale] * 3

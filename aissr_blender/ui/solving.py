@@ -7,6 +7,7 @@ from bpy.props import EnumProperty
 
 from ...engine.errors import AissrError
 from ..options import Options, chosen, engine_settings
+from .actions import shown_result
 from .status import redraw, sentence, status
 
 POOR_FIT = 0.8
@@ -28,7 +29,7 @@ class Solver:
     def invoke(self: Any, context: Any, event: Any) -> Any:
         if not self.begin(context):
             return {"CANCELLED"}
-        status.run = self.run
+        status.run, self.selected = self.run, _selected_uids(context)
         self.timer = context.window_manager.event_timer_add(TICK, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -50,8 +51,9 @@ class Solver:
             redraw()
             return {"PASS_THROUGH"}
         self.cancel(context)
+        still_watching = self.selected == _selected_uids(context)
         made = self.finish(context)
-        self.present(made)
+        self.present(made, still_watching)
         return {"FINISHED"} if made else {"CANCELLED"}
 
     def cancel(self: Any, context: Any) -> None:
@@ -89,7 +91,7 @@ class Solver:
             self.say("ERROR", sentence(self.run.fault))
         return made
 
-    def present(self, made: list[Any]) -> None:
+    def present(self, made: list[Any], select: bool) -> None:
         """Change the view after a click. A script's selection and view are left alone."""
 
     def say(self: Any, level: str, text: str) -> None:
@@ -103,12 +105,14 @@ def _listed(names: list[str]) -> str:
 
 
 def _is_idle(context: Any) -> bool:
-    """Changing objects under a running tool or a render could crash, and edit modes lose undo."""
-    tools = ("TRANSFORM_", "OBJECT_", "VIEW3D_", "GIZMOGROUP_", "OUTLINER_")
+    """Changing objects under a running tool or a render could crash, and edit modes lose undo.
+
+    Only Blender's own tools count, since other add-ons have some that never end.
+    """
     running = (op for window in context.window_manager.windows for op in window.modal_operators)
     return (
         context.mode in ("OBJECT", "POSE")
-        and not any(op.bl_idname.startswith(tools) for op in running if op)
+        and not any(type(op).__module__.startswith(("bpy", "_bpy")) for op in running)
         and not bpy.app.is_job_running("RENDER")
     )
 
@@ -123,8 +127,12 @@ def _selection(context: Any) -> list[Any]:
     """The active object comes first, since a joint result is named after it."""
     objects = context.view_layer.objects
     editing = [objects.active] if objects.active and context.mode != "OBJECT" else []
-    selected = dict.fromkeys([*editing, *objects.selected])
+    selected = dict.fromkeys([*editing, *context.selected_objects])
     return sorted(selected, key=lambda obj: obj != objects.active)
+
+
+def _selected_uids(context: Any) -> set[int]:
+    return {obj.session_uid for obj in context.view_layer.objects.selected}
 
 
 def leave_edit_mode(context: Any) -> None:
@@ -150,7 +158,7 @@ class AISSR_OT_abstract_selected(Options, Solver, bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if not context.view_layer.objects.selected and context.mode == "OBJECT":
+        if not context.selected_objects and context.mode == "OBJECT":
             cls.poll_message_set("Select an object")
             return False
         return _can_start(cls)
@@ -188,10 +196,10 @@ class AISSR_OT_abstract_selected(Options, Solver, bpy.types.Operator):
         settings = engine_settings(options)
         return Abstracting(groups, settings, skipped, options["flip_mirrored"], expendable)
 
-    def present(self, made: list[Any]) -> None:
+    def present(self, made: list[Any], select: bool) -> None:
         from ..viewing import present_new
 
-        present_new(made, [bpy.data.collections[name] for name in self.run.kept])
+        present_new(made, [bpy.data.collections[name] for name in self.run.kept], select)
 
 
 class AISSR_OT_refit(Solver, bpy.types.Operator):
@@ -202,16 +210,13 @@ class AISSR_OT_refit(Solver, bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        from ..results import active_result
-
-        return bool(active_result(context)) and _can_start(cls)
+        return bool(shown_result(context)) and _can_start(cls)
 
     def prepare(self, context: Any) -> Any:
         from ..refitting import Refitting
-        from ..results import active_result
 
         leave_edit_mode(context)
-        return Refitting(active_result(context), engine_settings(chosen(context.scene)))
+        return Refitting(shown_result(context), engine_settings(chosen(context.scene)))
 
 
 class AISSR_OT_cancel(bpy.types.Operator):

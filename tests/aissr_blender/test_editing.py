@@ -100,6 +100,14 @@ def test_an_added_superquadric_joins_the_result():
     assert bpy.context.object.parent == result.aissr.root
 
 
+def test_a_superquadric_that_is_added_elsewhere_does_not():
+    result, *_ = table_result()
+    select(bpy.data.objects["Table"])
+    bpy.context.scene.cursor.location = (20, 0, 0)
+    bpy.ops.aissr.add_superquadric()
+    assert twin_counts(result) == [1, 4] and not bpy.context.object.parent
+
+
 def test_removing_negative_scale_moves_nothing_and_keeps_shading_and_sliders():
     result, top, legs = table_result()
     legs[0].data.aissr.bend = (0.5, 0.2)

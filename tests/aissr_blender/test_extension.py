@@ -72,7 +72,7 @@ def test_a_real_table_gets_linked_duplicates(blender, shared):
 def test_the_worker_ends_when_blender_is_killed(blender):
     output = blender("""
         from bl_ext.user_default.aissr.aissr_blender import client
-        print(client.start(client.Settings()).child.folder)
+        print(client.start("auto").child.folder)
     """)  # which ends with no clearing up at all
     folder = Path(output.splitlines()[-1])
     deadline = time.monotonic() + 60

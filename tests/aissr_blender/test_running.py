@@ -280,6 +280,25 @@ def test_a_refit_that_changes_nothing_moves_nothing_whatever_the_user_has_done()
     assert gap(points(top, *legs), before) < 1e-4
 
 
+def test_refit_places_parts_exactly_under_a_root_that_is_stretched():
+    result, _, legs = table_result()
+    legs[0].rotation_euler.y, result.aissr.root.scale.x = 0.7, 3
+    run = Refitting(result, Settings())
+    run.solved.append(run.tasks[0].parts)
+    run.deliver(bpy.context)
+    expected = np.concatenate([vertices for vertices, _ in run.solved[0].meshes()])
+    assert gap(points(*parts_of(result)), expected) < 1e-4
+
+
+def test_a_disabled_source_is_not_solved_without_its_modifiers():
+    table_result()
+    table = bpy.data.objects["Table"]
+    table.modifiers.new("Array", "ARRAY")
+    table.hide_viewport = True
+    with pytest.raises(RuntimeError, match="Table is disabled"):
+        abstract_selected()
+
+
 def test_a_refit_is_dropped_if_the_parts_change_meanwhile():
     result, top, _ = table_result()
     run = Refitting(result, Settings())

@@ -92,7 +92,7 @@ def index(tmp_path):
     ],
 )
 def test_the_build_of_torch_suits_the_machine(system, machine, gpu, device, index):
-    assert (choose_build(system, machine, gpu, device).index or "").rpartition("/")[2] == index
+    assert (choose_build(system, machine, gpu, device).index_url or "").rpartition("/")[2] == index
 
 
 def test_an_intel_mac_gets_the_last_torch_for_it_and_other_systems_a_refusal():

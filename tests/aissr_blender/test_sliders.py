@@ -4,9 +4,20 @@ import numpy as np
 import pytest
 from aissr.aissr_blender.kinds.resolution import obstacle
 from aissr.aissr_blender.kinds.sliders import refresh_after_edit_mode
+from aissr.aissr_blender.results import is_edited
 from aissr.engine.geometry import Superquadric
 
-from .scenes import bounds, corner_normals, edit_mode, gap, points, select, table_result, volume
+from .scenes import (
+    bounds,
+    corner_normals,
+    edit_mode,
+    gap,
+    points,
+    results,
+    select,
+    table_result,
+    volume,
+)
 
 pytestmark = pytest.mark.usefixtures("addon")
 
@@ -199,3 +210,26 @@ def test_edited_uvs_survive_a_slider(legs):
     move_a_uv(legs[0])
     legs[0].data.aissr.size[2] = 2
     assert legs[0].data.uv_layers[0].uv[0].vector[:] == (5, 5)
+
+
+def test_undo_takes_a_slider_back_entirely(legs):
+    name, normals = legs[0].name, corner_normals(legs[0])
+    bpy.ops.ed.undo_push()
+    legs[0].data.aissr.size[2] = 2
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    leg = bpy.data.objects[name]
+    assert not is_edited(results()[0]) and not obstacle(leg.data)
+    assert corner_normals(leg) == pytest.approx(normals)
+
+
+def test_a_slider_on_a_copy_leaves_the_original_alone(legs):
+    bpy.ops.aissr.make_unique()
+    before = fingerprint_of_mesh(legs[1])
+    legs[0].data.aissr.size[2] = 2
+    assert fingerprint_of_mesh(legs[1]) == before
+
+
+def fingerprint_of_mesh(part):
+    uvs = [uv.vector[:] for uv in part.data.uv_layers[0].uv]
+    return points(part).tolist(), corner_normals(part).tolist(), uvs

@@ -29,7 +29,7 @@ def run_in_the_worker(method="network"):
 def test_the_worker_stays_warm_reports_progress_and_describes_itself():
     run_in_the_worker().wait()
     worker = client.current
-    run, seen = run_in_the_worker(), []
+    run, seen = run_in_the_worker("refined"), []
     while not run.poll():
         seen.append(run.progress)
         time.sleep(0.001)
@@ -39,7 +39,7 @@ def test_the_worker_stays_warm_reports_progress_and_describes_itself():
 
 
 def test_after_a_cancel_the_next_run_gets_its_own_answer():
-    run_in_the_worker().cancel()
+    run_in_the_worker("refined").cancel()
     bpy.data.objects["Table"].location.x = 100
     bpy.ops.aissr.abstract_selected()
     assert results()[0].aissr.root.location.x == pytest.approx(100, abs=1)
@@ -52,7 +52,7 @@ def test_opening_another_file_cancels_the_run():
 
 
 def test_a_worker_that_dies_gives_one_message_and_the_next_run_works():
-    run = run_in_the_worker()
+    run = run_in_the_worker("refined")
     worker = client.current
     worker.child.process.kill()
     run.wait()

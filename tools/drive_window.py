@@ -1,0 +1,232 @@
+"""Use the extension in a real Blender window, with simulated clicks and keys, and take screenshots.
+
+    BLENDER_USER_RESOURCES=$(mktemp -d) xvfb-run -a -s '-screen 0 1600x1000x24' \\
+        blender --enable-event-simulate --python tools/drive_window.py -- ZIP MODEL FOLDER
+
+It needs scrot, because Blender's own screenshots are black there. The exit code is 1 on a failure.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import bpy
+from mathutils import Euler
+
+Steps = Iterator[float]  # each is a pause in seconds, during which Blender handles its events
+PACKAGE = "bl_ext.user_default.aissr"
+context: Any = bpy.context
+ops: Any = bpy.ops
+
+parser = argparse.ArgumentParser()
+parser.add_argument("zip")
+parser.add_argument("model", help="a glTF file")
+parser.add_argument("folder", type=Path, help="for the screenshots")
+parser.add_argument("--wheels", default="", help="set up from this folder, with no network")
+parser.add_argument("--base-python", help="the Python that the wheels are for, if not Blender's")
+args = parser.parse_args(sys.argv[sys.argv.index("--") + 1 :])
+
+
+def module(name: str) -> Any:
+    return import_module(f"{PACKAGE}.{name}")
+
+
+def place(region_type: str) -> dict[str, Any]:
+    window = context.window_manager.windows[0]
+    area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
+    region = next(region for region in area.regions if region.type == region_type)
+    return {"window": window, "area": area, "region": region}
+
+
+def send(type: str, value: str, at: tuple[int, int], **keys: Any) -> None:
+    place("UI")["window"].event_simulate(type, value, x=at[0], y=at[1], **keys)
+
+
+def press(key: str, at: tuple[int, int] = (500, 500), **keys: Any) -> Steps:
+    for type, value in (("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE")):
+        send(type, value, at, **keys)
+        yield 0.05
+
+
+def hover(wanted: str, across: float = 0.5) -> Any:
+    """Move down the sidebar until the pointer is on the button whose Python has this text."""
+    region = place("UI")["region"]
+    for y in range(region.y + region.height - 30, region.y, -14):
+        at = (region.x + int(region.width * across), y)
+        send("MOUSEMOVE", "NOTHING", at)
+        yield 0.02
+        with context.temp_override(**place("UI")):
+            for copy in (ops.ui.copy_python_command_button, ops.ui.copy_data_path_button):
+                if copy.poll() and copy() and wanted in context.window_manager.clipboard:
+                    return at
+    raise AssertionError(f"there is no button for {wanted}")
+
+
+def click(wanted: str, across: float = 0.5) -> Steps:
+    yield from press("LEFTMOUSE", (yield from hover(wanted, across)))
+
+
+def until(condition: Callable[[], Any], seconds: float = 120) -> Steps:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        yield 0.03
+
+
+def screenshot(name: str) -> Steps:
+    yield 0.4
+    subprocess.run(["scrot", "--overwrite", args.folder / f"{name}.png"], check=True)
+    print("screenshot:", name, flush=True)
+
+
+def load_model() -> None:
+    bpy.data.batch_remove(bpy.data.objects)
+    ops.import_scene.gltf(filepath=args.model)
+    context.scene.aissr.grouping = "ALL"
+    context.space_data.region_3d.view_rotation = Euler((1.2, 0, 0.6)).to_quaternion()
+    ops.view3d.view_selected()
+    ops.ed.undo_push()
+
+
+def install_and_set_up() -> Steps:
+    context.preferences.view.show_tooltips, context.preferences.view.smooth_view = False, 0
+    yield from press("ESC")  # the splash screen
+    sys.executable = args.base_python or sys.executable
+    with context.temp_override(**place("WINDOW")):
+        ops.extensions.package_install_files(filepath=args.zip, repo="user_default")
+    yield from until(lambda: PACKAGE in context.preferences.addons)
+    status, ready = module("aissr_blender.ui.status").status, module("aissr_blender.interpreter")
+    with context.temp_override(**place("WINDOW")):
+        load_model()
+    yield from press("N")
+    yield 0.5
+    place("UI")["region"].active_panel_category = "AISSR"
+    place("UI")["region"].tag_redraw()
+    if ready.is_ready():
+        return
+    yield from screenshot("01-installed")
+    if not args.wheels:
+        yield from click("userpref_allow_online")
+    context.preferences.addons[PACKAGE].preferences.wheels = args.wheels
+    place("UI")["region"].tag_redraw()
+    yield from click("set_up_engine")
+    yield from until(lambda: status.installation and status.installation.progress)
+    yield from screenshot("02-setting-up")
+    yield from click("aissr.cancel", 0.84)
+    home = module("aissr_blender.setup.environment").location().parent
+    yield from until(lambda: not any(home.iterdir()))
+    yield from click("set_up_engine")
+    yield from until(lambda: not status.installation, 3600)
+    assert ready.is_ready(), status.setup_note
+    yield from screenshot("03-ready")
+
+
+def run_and_edit() -> Steps:
+    status, results = module("aissr_blender.ui.status").status, module("aissr_blender.results")
+
+    def made() -> list[Any]:
+        return list(results.results_in(context.scene))
+
+    button = yield from hover("abstract_selected")
+    yield from press("LEFTMOUSE", button)
+    assert status.run
+    yield from press("ESC")
+    yield from until(lambda: not status.run, 1)
+    yield 1.0
+    assert not made()
+
+    # The result waits for a move that outlasts the engine's work.
+    yield from press("LEFTMOUSE", button)
+    yield from until(lambda: status.run.progress)
+    yield from press("G")
+    yield from screenshot("04-running")
+    yield from until(lambda: status.run.solved)
+    yield 0.5
+    assert not made()
+    yield from press("RIGHTMOUSE")
+    yield from until(made)
+    yield from screenshot("05-result")
+    yield from press("Z", ctrl=True)
+    yield from until(lambda: not made(), 5)
+    assert context.view_layer.objects.active.visible_get()
+    yield from press("Z", ctrl=True, shift=True)
+    yield from until(made, 5)
+
+    kinds = module("aissr_blender.kinds.links").by_kind(made()[0].objects)
+    mesh = max(kinds, key=lambda m: (m.users > 1, m.aissr.size[2])).name
+    yield from click(f'select_kind(mesh="{mesh}")')
+    yield from screenshot("06-part")
+    x, y = yield from hover("aissr.bend", 0.42)
+    send("LEFTMOUSE", "PRESS", (x, y))
+    for step in range(1, 5):
+        send("MOUSEMOVE", "NOTHING", (x + 3 * step, y))
+        yield 0.1
+    send("LEFTMOUSE", "RELEASE", (x + 12, y))
+    yield from screenshot("07-bent")
+    assert results.is_edited(made()[0])
+
+    yield from press("LEFTMOUSE", button)
+    yield from screenshot("08-asked")
+    assert not status.run
+    yield from press("RET", button)  # which keeps the edited parts
+    yield from until(lambda: len(made()) == 2)
+    for _ in range(2):
+        yield from press("Z", ctrl=True)
+    yield from until(lambda: not results.is_edited(made()[0]), 5)
+
+    yield from press("D", shift=True)
+    yield from press("RET")
+    copy = context.view_layer.objects.active.data.name
+    assert copy != mesh and "." not in copy, copy
+    yield from press("Z", ctrl=True)
+    yield from press("TAB")
+    yield from screenshot("09-edit-mode")
+    yield from press("TAB")
+
+    old = made()[0].session_uid
+    yield from click("aissr.refit", 0.75)
+    yield from until(lambda: not status.run)
+    assert not status.notes, status.notes
+    yield from press("LEFTMOUSE", button)
+    yield from until(lambda: [result.session_uid != old for result in made()] == [True])
+
+    # Opening another file ends a run, and the next one works.
+    yield from press("LEFTMOUSE", button)
+    assert status.run
+    with context.temp_override(**place("WINDOW")):
+        ops.wm.read_homefile()
+    yield 1.0
+    assert not status.run
+    with context.temp_override(**place("WINDOW")):
+        ops.aissr.abstract_selected("INVOKE_DEFAULT")
+    yield from until(made)
+
+    with context.temp_override(**place("WINDOW")):
+        ops.preferences.addon_show(module=PACKAGE)
+    yield 2.0
+    yield from screenshot("10-preferences")
+
+
+def everything() -> Steps:
+    args.folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield from install_and_set_up()
+        yield from run_and_edit()
+        assert "torch" not in sys.modules
+    except Exception:
+        traceback.print_exc()
+        yield from screenshot("failed")
+        os._exit(1)
+    print("All steps passed.", flush=True)
+    os._exit(0)
+
+
+steps = everything()
+bpy.app.timers.register(lambda: next(steps), first_interval=2, persistent=True)
