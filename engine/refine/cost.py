@@ -18,9 +18,8 @@ from .target import SOLID_DEPTH, Target
 REACH = 0.04  # no distance costs more than this
 NOTICED = 0.01  # the distance at which a wrong surface starts to show
 HARSH = 1.5
-SLACK = 0.0005  # distances under this are free
-UPKEEP = 3e-4  # for each part's area, which keeps parts from hiding in each other
-CORE = 1.0
+UPKEEP = 5e-4  # for all of a part's area
+HIDDEN = 1.2e-3  # and for what lies inside the solid, which is most of a plating part's
 RIM = 2.0
 FACE_SAMPLES = 20
 
@@ -76,19 +75,22 @@ def costs(parts: Parts, target: Target) -> tuple[Tensor, Tensor]:
     """What each point would pay for each part (P, N), and what each part pays itself (P,)."""
     distances = signed_distances(parts, target.points)
     surface = slice(target.on_surface)
-    buried = _oversize(distances[:, surface].neg()) @ target.weights[surface]
+    buried = _oversize(distances[:, surface].neg(), target) @ target.weights[surface]
+
     points, areas = skin(parts)
-    protrusion = target.field.protrusion(points)[0]
-    protruding = (
-        _oversize(protrusion) * (areas + overhang(parts, protrusion)) + UPKEEP * areas
-    ).sum(1)
+    distance, outside, _ = target.field.look(points)
+    protrusion = distance * outside
+    protruding = _oversize(protrusion, target) * (areas + overhang(parts, protrusion))
+    upkeep = areas * (UPKEEP + HIDDEN * ~outside)
+
     core, volumes = _core(parts)
-    filling = (_oversize(target.field.protrusion(core)[0]).mean(1) * volumes) * CORE / SOLID_DEPTH
-    return penalty(distances.sub_(SLACK).relu_()), buried + (protruding + filling) / target.area
+    filling = _oversize(target.field.protrusion(core)[0], target).mean(1) * volumes / SOLID_DEPTH
+    own = buried + ((protruding + upkeep).sum(1) + filling) / target.area
+    return penalty(distances.sub_(target.tolerance).relu_()), own
 
 
-def _oversize(distances: Tensor) -> Tensor:
-    distances = (distances - SLACK).relu_()
+def _oversize(distances: Tensor, target: Target) -> Tensor:
+    distances = (distances - target.tolerance).relu_()
     return penalty(distances) * harshness(distances)
 
 

@@ -13,6 +13,12 @@ SOFTEST = 0.2
 CHUNK = 40_000  # pairs of a part and a point at a time on a CPU, so that they stay in the cache
 
 
+def _beyond(coordinate: Tensor, half: Tensor, slope: Tensor, widest: Tensor) -> Tensor:
+    """How far points lie beyond a pair of tapered sides."""
+    length = coordinate.abs()
+    return (length - half).mul_((1 + slope**2).rsqrt()).maximum(length.sub_(widest))
+
+
 class Straightened:
     """Points in each part's own frame with the bend undone, and their distance to its box."""
 
@@ -36,8 +42,8 @@ class Straightened:
         self.height = (self.z / az).clamp_(-1, 1)
         self.width, self.depth = ax.addcmul(self.height, ax * kx), ay.addcmul(self.height, ay * ky)
         self.slope_x, self.slope_y = kx * ax / az, ky * ay / az
-        beyond_x = self.x.abs().sub_(self.width).mul_((1 + self.slope_x**2).rsqrt())
-        beyond_y = self.y.abs().sub_(self.depth).mul_((1 + self.slope_y**2).rsqrt())
+        beyond_x = _beyond(self.x, self.width, self.slope_x, ax * (1 + kx.abs()))
+        beyond_y = _beyond(self.y, self.depth, self.slope_y, ay * (1 + ky.abs()))
         self.beyond = (beyond_x, beyond_y, self.z.abs().sub_(az))
         self.box = beyond_x.maximum(beyond_y).maximum(self.beyond[2])  # (P, N)
 

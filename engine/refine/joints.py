@@ -14,87 +14,103 @@ from . import cost
 from .assembly import Assembly
 from .distance import Probe, signed_distances
 from .parts import SHIFT, Parts, membership
-from .solver import Pins, fit
+from .solver import Pins, fit, rotation
 
 OVERLAP = 0.001  # how far parts reach into each other at a joint
-HARM = 5e-4
+SEAM_HARM, BRIDGE_HARM = 3e-4, 4e-3  # what one pull may add to the mean distance where it acts
+STRENGTHS = (0.3, 1, 3, 10, 30, 100)
+FLUSH = 0.0015  # a face this near another part's surface is hidden by it
+CRISP = 0.3  # an exponent
 CUTS = 24  # tried along each half of a part
 SMALL_GAP = 0.012  # a larger one is closed only where the result would otherwise fall apart
-LARGEST_GAP = 0.06
+LARGEST_GAP = 0.1
 
 
 def trimmed(parts: Parts) -> Parts:
     """Cut off flat ends that lie inside other parts. Their faces would flicker through."""
-    shares = torch.linspace(1, 0, CUTS + 1, device=parts.shapes.device)[:-1]
-    spots = shares.new_tensor([(0, 1, 1, -1, -1), (0, 1, -1, 1, -1)]) * 0.7
     for members in membership(parts.kinds):
-        rows = members.nonzero()[:, 0]
-        if len(rows) == len(parts):
+        if members.all():
             break
-        for axis in range(3):
+        rows, others = members.nonzero()[:, 0], parts[~members]
+        for axis in _flat_axes(parts.shapes[rows[0]]):
             own = parts[rows]
-            profile, section = own.shapes[0, EXPONENTS]
-            bent_or_tapered = own.shapes[0, 5:].any()
-            if (
-                profile > 0.3
-                or (axis == 2 and own.shapes[0, BEND].any())
-                or (axis < 2 and (section > 0.3 or bent_or_tapered))
-            ):
-                continue
-            depths = torch.stack([shares, -shares])[None, ..., None].expand(-1, -1, -1, 5)
-            unit = torch.cat([depths, spots[:, None, None].expand(-1, 2, CUTS, -1)]).roll(axis, 0)
-            points = own.to_world(
-                torch.stack(deform(torch, own.shapes, *unit.flatten(1)[:, None]), 1)
-            )
-            inside = signed_distances(parts[~members], points.transpose(0, 1).flatten(1)).amin(0)
-            hidden = (inside.view(len(own), 2, CUTS, 5).amax((0, 3)) < OVERLAP).cumprod(1).sum(1)
-            size = own.sizes[0, axis]
-            cuts = ((hidden - 1) / CUTS - 2 * OVERLAP / size).clamp(min=0) * (hidden < CUTS).all()
-            if not own.free[:, SHIFT][:, axis].all():
-                cuts = cuts.min().expand(2)
-            parts = parts.put(rows, _cut(own, axis, *cuts))
+            parts = parts.put(rows, _cut(own, axis, *_hidden_ends(own, axis, others)))
     return parts
+
+
+def _flat_axes(shape: Tensor) -> list[int]:
+    """The axes along which a cut leaves the rest of the shape as it is."""
+    profile, section = shape[EXPONENTS].tolist()
+    if profile > CRISP:
+        return []
+    return [2] if section > CRISP or shape[TAPER].any() or shape[BEND].any() else [0, 1, 2]
+
+
+def _hidden_ends(twins: Parts, axis: int, others: Parts) -> Tensor:
+    """(2,) how much of the half-size can go at the high and the low end of all these twins."""
+    shares = torch.linspace(1, 0, CUTS + 1, device=twins.shapes.device)[:-1]
+    spots = shares.new_tensor([(0, 1, 1, -1, -1), (0, 1, -1, 1, -1)]) * 0.7
+    depths = torch.stack([shares, -shares])[None, ..., None].expand(-1, -1, -1, 5)
+    unit = torch.cat([depths, spots[:, None, None].expand(-1, 2, CUTS, -1)]).roll(axis, 0)
+    local = torch.stack(deform(torch, twins.shapes, *unit.flatten(1)[:, None]), 1)
+    points = twins.to_world(local).transpose(0, 1).flatten(1)
+    outside = signed_distances(others, points).amin(0).view(len(twins), 2, CUTS, 5).amax((0, 3))
+    hidden = (outside < FLUSH).cumprod(1).sum(1)
+    cuts = ((hidden - 1) / CUTS - 2 * FLUSH / twins.sizes[0, axis]).clamp(min=0)
+    cuts *= (hidden < CUTS).all()
+    return cuts if twins.free[:, SHIFT][:, axis].all() else cuts.min().expand(2)
 
 
 def _cut(parts: Parts, axis: int, high: Tensor, low: Tensor) -> Parts:
     """Shorter at each end of an axis, by these shares of the half-size."""
     middle, left = (low - high) / 2, 1 - (low + high) / 2
-    shapes = parts.shapes.clone()
+    unit = middle * torch.eye(3, device=middle.device)[axis, :, None, None]
+    centres = parts.to_world(torch.stack(deform(torch, parts.shapes, *unit), 1))[..., 0]
+    shapes, axes = parts.shapes.clone(), parts.axes
     shapes[:, axis] *= left
     if axis == 2:
+        x, y = shapes[:, BEND].unbind(1)
+        axes = axes @ rotation(torch.stack([-y, x, 0 * x], 1) * middle / 2)
         widening = 1 + shapes[:, TAPER] * middle
         shapes[:, :2] *= widening
         shapes[:, TAPER] *= left / widening
-    centres = parts.centres + parts.axes[:, :, axis] * parts.sizes[:, axis, None] * middle
-    return replace(parts, shapes=shapes, centres=centres)
+        shapes[:, BEND] *= left
+    return replace(parts, shapes=shapes, axes=axes, centres=centres)
 
 
 def joined(assembly: Assembly, surface: Surface) -> Parts:
     """Close the gaps between parts that meet on the source's surface."""
-    parts, target = assembly.parts, assembly.target
-    pairs, points = _meetings(parts, surface)
+    pairs, points = _meetings(assembly.parts, surface)
     if not len(pairs):
-        return parts
-    points, gaps = _middles(parts, pairs, points)
-    lengths = coo_array(
-        (gaps.cpu().numpy().clip(0) + 1e-6, pairs.T.cpu().numpy()), (len(parts),) * 2
-    )
-    needed = minimum_spanning_tree(lengths).toarray()[tuple(pairs.T.cpu().numpy())] > 0
-    kept = gaps < torch.where(torch.tensor(needed, device=gaps.device), LARGEST_GAP, SMALL_GAP)
-    pairs, points, gaps = pairs[kept], points[kept], gaps[kept]
+        return assembly.parts
+    points, gaps = _middles(assembly.parts, pairs, points)
+    small = gaps < SMALL_GAP
+    assembly = _closed(assembly, pairs[small], points[small], SEAM_HARM)
 
-    for strength in (0.3, 1, 3, 10, 30):
-        if not (gaps > 0).any():
-            break
-        holds = (pairs[None] == torch.arange(len(parts), device=pairs.device)[:, None, None]).any(2)
-        pins = Pins(points.T.expand(len(parts), -1, -1), strength * holds, _depths(parts))
-        loose = holds[:, gaps > 0].any(1)
-        loose = torch.isin(parts.kinds, parts.kinds[loose])
-        trial = fit(parts, target, cost.rivals(assembly.paid), [0.002], 384, pins=pins)
-        assembly = assembly.attempt(trial.where(loose, parts), HARM * assembly.shares() + 2e-5)[0]
+    # Whatever it costs, the result is in no more pieces than the source.
+    points, gaps = _middles(assembly.parts, pairs, points)
+    ends = tuple(pairs.T.cpu().numpy())
+    lengths = coo_array((gaps.cpu().numpy().clip(0) + 1e-6, ends), (len(assembly.parts),) * 2)
+    needed = pairs.new_tensor(minimum_spanning_tree(lengths).toarray()[ends] > 0).bool()
+    needed &= gaps < LARGEST_GAP
+    return _closed(assembly, pairs[needed], points[needed], BRIDGE_HARM).parts
+
+
+def _closed(assembly: Assembly, pairs: Tensor, points: Tensor, harm: float) -> Assembly:
+    """Pin both parts of each pair to a point between them, harder and harder."""
+    rows = torch.arange(len(assembly.parts), device=pairs.device)
+    holds = (pairs == rows[:, None, None]).any(2)  # (P, J)
+    for strength in STRENGTHS if len(pairs) else ():
         parts = assembly.parts
         points, gaps = _middles(parts, pairs, points)
-    return parts
+        loose = torch.isin(parts.kinds, parts.kinds[holds[:, gaps > 0].any(1)])
+        if not loose.any():
+            break
+        pins = Pins(points.T.expand(len(parts), -1, -1), strength * holds, _depths(parts))
+        trial = fit(parts, assembly.target, cost.rivals(assembly.paid), [0.002], 384, pins=pins)
+        allowance = harm * (assembly.shares() + 0.03)
+        assembly = assembly.attempt(trial.where(loose, parts), allowance)[0]
+    return assembly
 
 
 def _depths(parts: Parts) -> Tensor:

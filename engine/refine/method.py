@@ -21,8 +21,6 @@ from .symmetry import find_symmetry
 
 PRICE = 5e-5  # of a part at the middle detail, as a mean distance in shares of the diagonal
 PRICE_RANGE = 100  # from the least detail to the most
-POINTS = 3000
-FINE_POINTS = 6000
 
 
 @torch.inference_mode()
@@ -30,14 +28,14 @@ def refine(
     source: Source, surface: Surface, settings: Settings, progress: Callable[[float], None]
 ) -> Draft:
     scene = Scene.of(surface, choose_device(settings.device))
-    target = scene.target(POINTS)
+    target = scene.rough()
     price = PRICE * PRICE_RANGE ** (0.5 - settings.detail)
     problem = Problem(target, find_symmetry(scene.surface, target), price, settings.max_parts)
     sets = torch.tensor(
         segments(source, scene.upright, target.samples, settings), device=scene.device
     )
     assembly = search(problem, sets, lambda done: progress(0.1 + 0.6 * done))
-    assembly = Assembly.of(assembly.parts, scene.target(FINE_POINTS)).settled((0.003, 0.002))
+    assembly = Assembly.of(assembly.parts, scene.fine()).settled((0.003, 0.002))
     assembly = linked(assembly, price)
     parts = lengthwise(finished(assembly, scene, lambda done: progress(0.8 + 0.2 * done)))
     return scene.draft(parts, dense(parts.kinds).cpu().numpy(), source.sites())

@@ -15,7 +15,6 @@ from .target import Target
 SAME_PLACE = 0.35  # a Bhattacharyya distance under which two images are one part
 
 
-
 def symmetric_shares(parts: Parts, symmetry: Symmetry, target: Target) -> Tensor:
     """(P, G) the share of the source near each part for which each map holds."""
     near = (box_distances(parts, target.points[:, : target.on_surface]) < 0.005).float()

@@ -104,7 +104,9 @@ def contenders(offered: Assembly, present: Assembly, count: int) -> Proposals:
     orbits = membership(present.parts.orbits)
     paid = group_min(present.paid, dense(present.parts.orbits))[:, surface]
     owned = (paid == paid.amin(0)).float()
-    covering = group_min(offered.paid, dense(offered.parts.orbits))[:, surface] < paid.amin(0) + 0.004
+    covering = (
+        group_min(offered.paid, dense(offered.parts.orbits))[:, surface] < paid.amin(0) + 0.004
+    )
     replaces = covering.float() @ owned.T > 0.7 * owned.sum(1)  # (offered orbits, present orbits)
     removed = replaces.float() @ orbits.float() > 0
     members = membership(offered.parts.orbits).float()

@@ -16,7 +16,7 @@ from ..surface import Surface
 from . import cost
 from .assembly import Assembly
 from .boxes import boxes_around
-from .method import FINE_POINTS, POINTS, finished
+from .method import finished
 from .parts import SHAPE, Parts
 from .scene import Scene
 from .solver import draw, fit, within_limits
@@ -37,12 +37,12 @@ def refit_parts(
     if not start.parts:
         raise AissrError("there are no parts to refit")
     scene = Scene.of(surface, device)
-    assembly = Assembly.of(_in_scene(start, source, scene), scene.target(POINTS))
+    assembly = Assembly.of(_in_scene(start, source, scene), scene.rough())
     for row in range(len(start.parts)):
         assembly = _seated(assembly, row)
         progress(0.5 * row / len(start.parts))
     assembly = assembly.settled((0.01, 0.008, 0.006, 0.004, 0.003))
-    assembly = Assembly.of(assembly.parts, scene.target(FINE_POINTS)).settled((0.003, 0.002))
+    assembly = Assembly.of(assembly.parts, scene.fine()).settled((0.003, 0.002))
     parts = finished(assembly, scene, lambda done: progress(0.6 + 0.4 * done))
     return scene.draft(parts, np.array([part.semantic for part in start.parts]), source.sites())
 

@@ -15,6 +15,8 @@ from .parts import Parts, dense, leaders
 from .solid import find_solid
 from .target import Target
 
+ROUGH_POINTS, ROUGH_TOLERANCE = 3000, 0.002
+FINE_POINTS, FINE_TOLERANCE = 6000, 0.0003
 LABEL_CELL = 1 / 512  # sites in one such cell share a label, so that dense meshes cost no more
 LABEL_BATCH = 40_000
 
@@ -37,8 +39,13 @@ class Scene:
         upright, surface = upright.only(outer), surface.only(outer)
         return cls(frame, scale, upright, surface, Field(surface, solid, device), device)
 
-    def target(self, count: int) -> Target:
-        return Target.of(self.surface, self.field, count, self.device)
+    def rough(self) -> Target:
+        """For choosing parts: no part is added only to polish a surface."""
+        return Target.of(self.surface, self.field, ROUGH_POINTS, ROUGH_TOLERANCE, self.device)
+
+    def fine(self) -> Target:
+        """For the last fit of the chosen parts."""
+        return Target.of(self.surface, self.field, FINE_POINTS, FINE_TOLERANCE, self.device)
 
     def draft(self, parts: Parts, classes: np.ndarray, sites: np.ndarray) -> Draft:
         """The parts in the source's frame, with labels at `sites` (K, 3)."""

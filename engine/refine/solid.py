@@ -11,7 +11,7 @@ CELLS = 25_000
 FINEST = 0.01
 RAYS = 6
 LEAK = 0.12  # the share of rays that may escape from a space behind the surface
-CAVITY_LEAK = 0.025  # and from a space in front of it, such as the inside of a guitar
+CAVITY_LEAK = 0.045  # and from a space in front of it, such as the inside of a guitar
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def find_solid(surface: Surface) -> tuple[Solid, np.ndarray]:
     leaks, behind = leaks.reshape(counts), behind.reshape(counts)
 
     body = _tight(behind, leaks, LEAK, 1)
-    cavities = _tight(~behind & (leaks <= 0.5), leaks, CAVITY_LEAK, 40)
+    cavities = _tight(~behind & (leaks < 0.4), leaks, CAVITY_LEAK, 40)
     facing = ((surface.points + cell * surface.normals - low) / cell).astype(int)
     outer = ~cavities[tuple(facing.T)]
     return Solid(low, cell, body | cavities), outer

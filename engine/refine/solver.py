@@ -14,6 +14,7 @@ from .parts import SHAPE, SHIFT, TURN, Parts, dense, membership
 from .target import Target
 
 THINNEST = 4e-4
+STEEPEST = 1.5  # the slope of a tapered side; distances to a flatter cone come out too short
 ROUNDEST = 1.3  # beyond it a shape is a turned box, which edits badly
 LOWEST = (*[THINNEST] * 3, *[EXPONENT_RANGE[0]] * 2, *[-MAX_TAPER] * 2, *[-MAX_BEND] * 2)
 HIGHEST = (*[1.0] * 3, *[ROUNDEST] * 2, *[MAX_TAPER] * 2, *[MAX_BEND] * 2)
@@ -22,6 +23,7 @@ DAMPING = 3e-3
 STRIDE = 1.3  # reweighted least squares steps short
 STEPS_PER_DRAW = 3
 SOFT = 1.0
+SHRINK = 3e-4
 ELEVER = 0.3
 MARQ = 0.1
 
@@ -122,7 +124,7 @@ def _normal_equations(
 
     system = _system(probe.velocity(directions, (directions * normals).sum(1)), residual, weights)
     girths = parts.sizes.sum(1, keepdim=True) - parts.sizes
-    system[:, SIZE, -1] -= 8 * girths * cost.UPKEEP / target.area  # the area's gradient
+    system[:, SIZE, -1] -= 8 * girths * SHRINK / target.area  # the area's gradient
     return system
 
 
@@ -187,6 +189,8 @@ def _moved(parts: Parts, step: Tensor) -> Parts:
 def within_limits(shapes: Tensor) -> Tensor:
     """In range, and never bent so far that the inner side folds through itself."""
     shapes = shapes.clamp(shapes.new_tensor(LOWEST), shapes.new_tensor(HIGHEST))
+    steepest = STEEPEST * shapes[:, 2:3] / shapes[:, :2]
+    shapes[:, TAPER] = shapes[:, TAPER].clamp(-steepest, steepest)
     widest = shapes[:, :2] * (1 + shapes[:, TAPER].abs())
     fold = (shapes[:, BEND].abs() * widest).sum(1) / (2 * shapes[:, 2]) / 0.95
     excess = fold.maximum(shapes[:, BEND].norm(dim=1) / MAX_BEND).clamp(min=1)

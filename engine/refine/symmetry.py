@@ -56,7 +56,9 @@ def find_symmetry(surface: Surface, target: Target) -> Symmetry:
     # Good planes cross at the axis of a turn, which the centroid marks less well.
     good = scores > max(scores.max() - 0.03, LEAST_SHARE)
     crossing = normals[good].T @ normals[good]
-    centre = centre + np.linalg.solve(crossing + 0.01 * np.eye(3), (offsets - normals @ centre)[good] @ normals[good])
+    centre = centre + np.linalg.solve(
+        crossing + 0.01 * np.eye(3), (offsets - normals @ centre)[good] @ normals[good]
+    )
     axes = [*np.eye(3), np.linalg.eigh(crossing)[1][:, 0], *principal]
     scores[square] += 0.01  # a square table's main planes are those that its sides face
     chosen: list[int] = []

@@ -19,10 +19,13 @@ class Target:
     normals: Tensor  # (3, S)
     samples: np.ndarray  # (S,) which of the surface's samples these are
     area: float
+    tolerance: float  # distances under it are free
     field: Field
 
     @classmethod
-    def of(cls, surface: Surface, field: Field, count: int, device: torch.device) -> "Target":
+    def of(
+        cls, surface: Surface, field: Field, count: int, tolerance: float, device: torch.device
+    ) -> "Target":
         rng = np.random.default_rng(0)
         samples = surface.spread(count)
         volume = field.solid.filled.sum() * field.solid.cell**3
@@ -41,7 +44,7 @@ class Target:
             torch.tensor(np.ascontiguousarray(a), dtype=torch.float32, device=device)
             for a in arrays
         )
-        return cls(points, weights, normals, samples, surface.area, field)
+        return cls(points, weights, normals, samples, surface.area, tolerance, field)
 
     @property
     def on_surface(self) -> int:
