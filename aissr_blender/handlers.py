@@ -1,4 +1,4 @@
-"""What the add-on does when Blender loads, saves or duplicates."""
+"""What the add-on does when Blender loads, undoes, saves or duplicates."""
 
 import re
 from typing import Any
@@ -15,6 +15,11 @@ _COPY = re.compile(r"\.\d{3,}$")
 @persistent
 def before_load(*_: Any) -> None:
     status.cancel_run()
+    status.notes.clear()
+
+
+@persistent
+def after_undo(*_: Any) -> None:
     status.notes.clear()
 
 
@@ -51,6 +56,7 @@ def _is_fresh_copy(mesh: Any, original: Any) -> bool:
 
 HANDLERS = (
     (bpy.app.handlers.load_pre, before_load),
+    (bpy.app.handlers.undo_post, after_undo),
     (bpy.app.handlers.save_pre, before_save),
     (bpy.app.handlers.depsgraph_update_post, after_update),
 )

@@ -19,6 +19,7 @@ def set_pose(obj: Any, matrix: np.ndarray) -> None:
     mirrored = np.linalg.det(matrix) < 0
     obj.matrix_basis = to_blender(matrix @ MIRROR if mirrored else matrix)
     obj.scale = [1.0 if abs(s - 1) < 1e-5 else s for s in obj.scale]
+    obj.rotation_euler = [0.0 if abs(angle) < 1e-6 else angle for angle in obj.rotation_euler]
     if mirrored:
         obj.scale.x *= -1
 

@@ -36,7 +36,7 @@ def present_new(made: list[Any], kept: list[Any], select: bool = True) -> None:
     set_visible([obj for old in under for obj in old.all_objects], False)
     set_visible([obj for result in made for obj in sources_of(result)], False)
     set_visible([obj for result in made for obj in result.objects], True)
-    if select:
+    if select or not bpy.context.selected_objects:
         select_only([result.aissr.root for result in made])
 
 

@@ -92,6 +92,7 @@ def load_model() -> None:
     context.scene.aissr.grouping = "ALL"
     context.space_data.region_3d.view_rotation = Euler((1.2, 0, 0.6)).to_quaternion()
     ops.view3d.view_selected()
+    context.space_data.region_3d.view_distance *= 1.5
     ops.ed.undo_push()
 
 
@@ -160,15 +161,16 @@ def run_and_edit() -> Steps:
     yield from until(made, 5)
 
     kinds = module("aissr_blender.kinds.links").by_kind(made()[0].objects)
+    names = [mesh.name for mesh in kinds]
     mesh = max(kinds, key=lambda m: (m.users > 1, m.aissr.size[2])).name
-    yield from click(f'select_kind(mesh="{mesh}")')
+    yield from click(f'select_kind(mesh="{mesh}")', (0.3, 0.7)[names.index(mesh) % 2])
     yield from screenshot("06-part")
-    x, y = yield from hover("aissr.bend", 0.42)
+    x, y = yield from hover("aissr.bend", 0.45)
     send("LEFTMOUSE", "PRESS", (x, y))
     for step in range(1, 5):
-        send("MOUSEMOVE", "NOTHING", (x + 3 * step, y))
+        send("MOUSEMOVE", "NOTHING", (x + 8 * step, y))
         yield 0.1
-    send("LEFTMOUSE", "RELEASE", (x + 12, y))
+    send("LEFTMOUSE", "RELEASE", (x + 32, y))
     yield from screenshot("07-bent")
     assert results.is_edited(made()[0])
 
@@ -197,6 +199,30 @@ def run_and_edit() -> Steps:
     yield from press("LEFTMOUSE", button)
     yield from until(lambda: [result.session_uid != old for result in made()] == [True])
 
+    for panel in ("asset", "advanced"):
+        send("MOUSEMOVE", "NOTHING", (800, 700))
+        yield 0.1
+        with context.temp_override(**place("WINDOW")):
+            ops.wm.call_panel(name=f"AISSR_PT_{panel}")
+        yield from screenshot(f"10-{panel}")
+        yield from press("ESC", (800, 700))
+
+    # An undo during a run does it no harm, and neither does deleting the source.
+    old = made()[0].session_uid
+    yield from press("LEFTMOUSE", button)
+    yield from press("Z", ctrl=True)
+    assert status.run
+    yield from until(lambda: not status.run)
+    assert len(made()) == 1 and made()[0].session_uid != old
+    yield from press("LEFTMOUSE", button)
+    bpy.data.batch_remove(results.sources_of(made()[0]))
+    yield from until(lambda: not status.run)
+    assert "left the scene" in status.notes[0][1]
+    yield from screenshot("11-deleted")
+    yield from press("ESC")
+    yield from press("Z", ctrl=True)
+    yield from press("Z", ctrl=True, shift=True)
+
     # Opening another file ends a run, and the next one works.
     yield from press("LEFTMOUSE", button)
     assert status.run
@@ -211,7 +237,7 @@ def run_and_edit() -> Steps:
     with context.temp_override(**place("WINDOW")):
         ops.preferences.addon_show(module=PACKAGE)
     yield 2.0
-    yield from screenshot("10-preferences")
+    yield from screenshot("12-preferences")
 
 
 def everything() -> Steps:

@@ -6,7 +6,7 @@ import bpy
 
 from ...engine.errors import AissrError
 from ..preferences import preferences
-from .status import draw_progress, paragraph, redraw, sentence, status
+from .status import paragraph, redraw, sentence, status
 
 
 class AISSR_OT_set_up_engine(bpy.types.Operator):
@@ -89,7 +89,6 @@ def draw_setup(layout: Any, context: Any) -> bool:
 
     if status.installation:
         paragraph(layout, context, "Setting up the engine. You can go on working.")
-        draw_progress(layout, status.installation)
         return False
     try:
         engine_python()
@@ -154,7 +153,13 @@ def draw_preferences(layout: Any, context: Any) -> None:
     if draw_setup(box, context):
         draw_description(box, context)
         if not chosen.use_own_python and not running_python_has_torch():
+            box = layout.box()
+            paragraph(box, context, "To repair the engine, or for a new graphics card:")
             _draw_offer(box, context, "Set Up Engine Again")
+    if work := status.installation:
+        row = box.row()
+        row.label(text=f"{work.progress:.0%} {work.text}")
+        row.operator("aissr.cancel")
     column = layout.column()
     column.use_property_split = True
     column.prop(chosen, "device")

@@ -11,7 +11,7 @@ from .actions import counted, is_editable_part, shown_result
 from .assets import COLOURINGS
 from .engine import draw_description, draw_setup
 from .solving import POOR_FIT
-from .status import draw_progress, paragraph, status
+from .status import paragraph, status
 
 
 class Sidebar:
@@ -46,8 +46,8 @@ class AISSR_PT_abstract(Sidebar, bpy.types.Panel):
         if not draw_setup(layout, context):
             return
         options = context.scene.aissr
+        _row(layout, "Method").prop(options, "method", text="")
         column = layout.column(align=True)
-        column.row(align=True).prop(options, "method", expand=True)
         if options.method == "network":
             column.prop(options, "abstraction", text="")
         else:
@@ -55,14 +55,31 @@ class AISSR_PT_abstract(Sidebar, bpy.types.Panel):
         column.prop(options, "max_parts")
         layout.prop(options, "link_repeats")
         layout.row().prop(options, "grouping", expand=True)
-        if status.run:
-            draw_progress(layout, status.run)
-        else:
+        if not status.run:
             row = layout.row()
             row.scale_y = 1.5
             row.operator("aissr.abstract_selected", icon="META_CUBE")
         for icon, text in status.notes:
             paragraph(layout, context, f"{text}.", icon)
+
+
+class AISSR_PT_progress(Sidebar, bpy.types.Panel):
+    # A panel of its own, or Blender draws the label that replaces a hovered bar as that bar.
+    bl_label = "Progress"
+    bl_parent_id = "AISSR_PT_abstract"
+    bl_options = {"HIDE_HEADER"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(status.run or status.installation)
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        work = status.run or status.installation
+        row = layout.row(align=True)
+        row.scale_y = 1.5
+        row.progress(factor=work.progress, text=work.text)
+        row.operator("aissr.cancel", text="", icon="X")
 
 
 class AISSR_PT_advanced(Folded, bpy.types.Panel):
@@ -105,9 +122,34 @@ class AISSR_PT_result(OfResult, bpy.types.Panel):
         row.operator("aissr.refit", text="Refit")
 
 
+class AISSR_PT_kinds(OfResult, bpy.types.Panel):
+    bl_label = "Kinds"
+    bl_order = 2
+
+    def draw(self, context: Any) -> None:
+        from ..kinds.links import by_kind
+
+        result, active = shown_result(context), context.view_layer.objects.active
+        layout: Any = self.layout
+        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for mesh, twins in by_kind(result.all_objects).items():
+            row = grid.row(align=True)
+            swatch = row.row(align=True)
+            swatch.ui_units_x = 1
+            if material := twins[0].active_material:
+                swatch.template_node_socket(color=_on_screen(material.diffuse_color))
+            name = mesh.name.removeprefix(f"{result.aissr.title}_")
+            text = f"{name}  \N{MULTIPLICATION SIGN}{len(twins)}" if len(twins) > 1 else name
+            row.operator("aissr.select_kind", text=text, depress=active in twins).mesh = mesh.name
+
+
+def _on_screen(colour: Any) -> tuple[float, ...]:
+    return (*Color(colour[:3]).from_scene_linear_to_srgb()[:], 1.0)
+
+
 class AISSR_PT_part(Sidebar, bpy.types.Panel):
     bl_label = "Active Part"
-    bl_order = 2
+    bl_order = 3
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -150,7 +192,7 @@ class AISSR_PT_part(Sidebar, bpy.types.Panel):
             row = _row(layout, title)
             group = row if name in ("taper", "bend") else row.column(align=True)
             for index, label in enumerate(labels):
-                group.prop(kind, name, index=index, text=label, slider=name != "size")
+                group.prop(kind, name, index=index, text=label, slider=name == "roundness")
         _row(layout, "Hold").prop(kind, "joint", text="")
         if kind.type == "superquadric":
             reason = obstacle(mesh)
@@ -159,31 +201,6 @@ class AISSR_PT_part(Sidebar, bpy.types.Panel):
             row.prop(kind, "resolution")
             if reason and not mesh.is_editmode:
                 paragraph(layout, context, f"The resolution is fixed, because {reason}.", "LOCKED")
-
-
-class AISSR_PT_kinds(OfResult, bpy.types.Panel):
-    bl_label = "Kinds"
-    bl_order = 3
-
-    def draw(self, context: Any) -> None:
-        from ..kinds.links import by_kind
-
-        result, active = shown_result(context), context.view_layer.objects.active
-        layout: Any = self.layout
-        column = layout.column(align=True)
-        for mesh, twins in by_kind(result.all_objects).items():
-            row = column.row(align=True)
-            swatch = row.row(align=True)
-            swatch.ui_units_x = 1
-            if material := twins[0].active_material:
-                swatch.template_node_socket(color=_on_screen(material.diffuse_color))
-            name = mesh.name.removeprefix(f"{result.aissr.title}_")
-            text = f"{name}  \N{MULTIPLICATION SIGN}{len(twins)}" if len(twins) > 1 else name
-            row.operator("aissr.select_kind", text=text, depress=active in twins).mesh = mesh.name
-
-
-def _on_screen(colour: Any) -> tuple[float, ...]:
-    return (*Color(colour[:3]).from_scene_linear_to_srgb()[:], 1.0)
 
 
 class AISSR_PT_asset(OfResult, Folded, bpy.types.Panel):
@@ -214,9 +231,10 @@ class AISSR_PT_asset(OfResult, Folded, bpy.types.Panel):
 
 CLASSES = (
     AISSR_PT_abstract,
+    AISSR_PT_progress,
     AISSR_PT_advanced,
     AISSR_PT_result,
-    AISSR_PT_part,
     AISSR_PT_kinds,
+    AISSR_PT_part,
     AISSR_PT_asset,
 )

@@ -52,10 +52,3 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
     column.scale_y = 0.8
     for number, line in enumerate(textwrap.wrap(text, max(10, int(width / 6.1)))):
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon)
-
-
-def draw_progress(layout: Any, work: Any) -> None:
-    row = layout.row(align=True)
-    row.scale_y = 1.5
-    row.progress(factor=work.progress, text=work.text)
-    row.operator("aissr.cancel", text="", icon="X")
