@@ -1,6 +1,7 @@
 """What the add-on does when Blender loads, undoes, saves or duplicates."""
 
 import re
+import sys
 from typing import Any
 
 import bpy
@@ -21,6 +22,8 @@ def before_load(*_: Any) -> None:
 @persistent
 def after_undo(*_: Any) -> None:
     status.notes.clear()
+    if sliders := sys.modules.get(f"{__package__}.kinds.sliders"):  # else none has been used
+        sliders.follow_undo()
 
 
 @persistent
@@ -57,6 +60,7 @@ def _is_fresh_copy(mesh: Any, original: Any) -> bool:
 HANDLERS = (
     (bpy.app.handlers.load_pre, before_load),
     (bpy.app.handlers.undo_post, after_undo),
+    (bpy.app.handlers.redo_post, after_undo),
     (bpy.app.handlers.save_pre, before_save),
     (bpy.app.handlers.depsgraph_update_post, after_update),
 )

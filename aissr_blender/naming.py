@@ -14,7 +14,8 @@ LONGEST_STEM = 36  # bytes: Blender 4 cuts names at 63
 
 def stem(name: str) -> str:
     """A source's name as the start of its parts' names."""
-    return re.sub(r"\.(\d+)$", r"_\1", name).encode()[:LONGEST_STEM].decode(errors="ignore")
+    short = name.replace(".", "_").encode()[:LONGEST_STEM].decode(errors="ignore")
+    return short.rstrip("_ ") or "Shape"
 
 
 def family(name: str) -> str:

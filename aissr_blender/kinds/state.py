@@ -40,7 +40,7 @@ def has_sliders(mesh: Any) -> bool:
 def read_state(mesh: Any) -> State:
     kind = mesh.aissr
     shape = np.array(kind.shape)
-    positions, unit, baked = _read_points(mesh)
+    positions, unit, baked = read_points(mesh)
     own = abs(unit).max(axis=1, initial=0) > 0
     # A vertex that came from another kind, by joining, keeps its distance from this one.
     exact = surface(kind.type, shape, unit)
@@ -77,7 +77,8 @@ def _follow(frame: np.ndarray, baked: np.ndarray, positions: np.ndarray) -> np.n
     return fitted if after < before / 2 and np.linalg.cond(fitted[:3, :3]) < 1e5 else frame
 
 
-def _read_points(mesh: Any) -> list[np.ndarray]:
+def read_points(mesh: Any) -> list[np.ndarray]:
+    """Positions, unit points and baked positions, each (V, 3)."""
     if mesh.is_editmode:
         editing = bmesh.from_edit_mesh(mesh)
         unit, baked = (editing.verts.layers.float_vector[name] for name in (UNIT, BAKED))

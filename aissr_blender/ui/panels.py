@@ -112,7 +112,8 @@ class AISSR_PT_result(OfResult, bpy.types.Panel):
         parts = counted(sum(map(len, kinds.values())), "part")
         column = layout.column(align=True)
         column.label(text=result.name, icon="OUTLINER_COLLECTION")
-        column.label(text=f"{parts}, {counted(len(kinds), 'kind')}, fit {result.aissr.fit:.0%}")
+        percent = int(result.aissr.fit * 100 + 1e-4)  # down, so that 100 means what it says
+        column.label(text=f"{parts}, {counted(len(kinds), 'kind')}, fit {percent}%")
         if result.aissr.fit < POOR_FIT:
             advice = "The fit is poor. Try Refined, with more Detail or Max Parts."
             paragraph(layout, context, advice, "ERROR")

@@ -223,6 +223,21 @@ def test_undo_takes_a_slider_back_entirely(legs):
     assert corner_normals(leg) == pytest.approx(normals)
 
 
+def test_undo_and_redo_in_edit_mode_take_the_sliders_with_them(legs):
+    bpy.ops.ed.undo_push()
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.ed.undo_push()
+    legs[0].data.aissr.bend[0] = 2
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    assert bpy.context.object.data.aissr.bend[0] == 0
+    bpy.ops.ed.redo()
+    assert bpy.context.object.data.aissr.bend[0] == 2
+    bpy.context.object.data.aissr.bend[0] = 0
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert bounds(bpy.context.object)[:, 0] == pytest.approx((0.74, 0.86), abs=1e-5)
+
+
 def test_a_slider_on_a_copy_leaves_the_original_alone(legs):
     bpy.ops.aissr.make_unique()
     before = fingerprint_of_mesh(legs[1])
