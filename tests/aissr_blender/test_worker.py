@@ -1,5 +1,6 @@
 """The worker process, through its client."""
 
+import signal
 import subprocess
 import sys
 import time
@@ -43,6 +44,16 @@ def test_after_a_cancel_the_next_run_gets_its_own_answer():
     bpy.data.objects["Table"].location.x = 100
     bpy.ops.aissr.abstract_selected()
     assert results()[0].aissr.root.location.x == pytest.approx(100, abs=1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
+def test_a_worker_that_ignores_a_cancel_is_replaced():
+    run = run_in_the_worker("refined")
+    frozen = client.current
+    frozen.child.process.send_signal(signal.SIGSTOP)
+    run.cancel()
+    assert bpy.ops.aissr.abstract_selected() == {"FINISHED"}
+    assert not frozen.child.alive
 
 
 def test_opening_another_file_cancels_the_run():
