@@ -11,6 +11,7 @@ from .rays import Occluder, random_directions, unit
 from .source import Source, area_vectors
 
 RAYS = 16  # each way, before a sample counts as hidden
+STRAY = 5  # times the gap that nine points in ten stay under
 CLEARANCE = 1e-4
 NEIGHBOURS = 8  # that give a cloud's point its normal and its disc
 
@@ -73,7 +74,7 @@ class Surface:
         """From each of (Q, 3) to the surface, with the gaps between samples taken out."""
         gap, nearest = self.tree.query(queries)
         height = np.einsum("qi,qi->q", queries - self.points[nearest], self.normals[nearest])
-        return np.maximum(abs(height), gap - 1.4 * self.holes)
+        return np.maximum(abs(height) - self.roughness[nearest], gap - 1.4 * self.holes)
 
 
 def outer_surface(source: Source, count: int) -> Surface:
@@ -113,6 +114,7 @@ def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
     rng = np.random.default_rng(0)
     points = cloud[rng.choice(len(cloud), min(count, len(cloud)), replace=False)]
     points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
+    points = _without_strays(points)
     neighbours = min(NEIGHBOURS, len(points) - 1)
     gaps, index = KDTree(points).query(points, [*range(1, neighbours + 2)])
     around = points[index] - points[index].mean(1, keepdims=True)
@@ -130,6 +132,12 @@ def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
     area = max(np.pi * np.square(radii[seen]).sum() / max(neighbours, 1), 1e-6)
     normals = axes[..., 0] * side[:, None]
     return Surface(points[seen], normals[seen], None, roughness[seen], area, thickness, occluder)
+
+
+def _without_strays(points: np.ndarray) -> np.ndarray:
+    """A scan's stray points lie far from all the others."""
+    gaps = KDTree(points).query(points, [min(4, len(points))])[0][:, 0]
+    return points[gaps <= STRAY * np.quantile(gaps, 0.9)]
 
 
 def _open_side(

@@ -25,6 +25,25 @@ class Assembly:
     def of(cls, parts: Parts, target: Target) -> "Assembly":
         return cls(parts, target, *cost.costs(parts, target))
 
+    def __getitem__(self, index: Tensor | slice) -> "Assembly":
+        return Assembly(self.parts[index], self.target, self.paid[index], self.own[index])
+
+    def __add__(self, other: "Assembly") -> "Assembly":
+        paid, own = torch.cat([self.paid, other.paid]), torch.cat([self.own, other.own])
+        return Assembly(Parts.join(self.parts, other.parts), self.target, paid, own)
+
+    def rivals(self, groups: Tensor | None = None) -> Tensor:
+        """What each point pays without each part (P, N), or without each group of them (G, N)."""
+        paid = self.paid if groups is None else group_min(self.paid, groups)
+        best, second, wins = cost.two_best(paid, self.target.tariff.reach)
+        return torch.where(wins, second, best)
+
+    def without(self, removed: Tensor) -> Tensor:
+        """What each point pays (T, N) without the parts marked in each row of `removed` (T, P)."""
+        masks, row = removed.unique(dim=0, return_inverse=True)
+        bare = torch.full_like(self.paid[:1], self.target.tariff.reach)
+        return torch.stack([torch.cat([self.paid[~gone], bare]).amin(0) for gone in masks])[row]
+
     def shares(self) -> Tensor:
         """(P,) the share of the surface that each part explains."""
         paid = self.paid[:, : self.target.on_surface]
@@ -39,7 +58,7 @@ class Assembly:
         """Take `trial`'s version of each kind whose cost rises by less than its parts' allowance
         (P,). Also returns which parts changed."""
         new, kinds = Assembly.of(trial, self.target), dense(self.parts.kinds)
-        others = cost.rivals(group_min(self.paid, kinds))
+        others = self.rivals(kinds)
         rise = new.by_group(kinds, others) - self.by_group(kinds, others)
         taken = (rise < membership(kinds).float() @ (allowance + torch.zeros_like(self.own)))[kinds]
         paid, own = new.paid.where(taken[:, None], self.paid), new.own.where(taken, self.own)
@@ -47,8 +66,8 @@ class Assembly:
 
     def fitted(self, parts: Parts, blurs: Sequence[float], strides: Tensor | float = 1.0) -> Parts:
         """A version of these parts, each fitted with the others as they are."""
-        draws = DRAWS * self.target.on_surface // 3000
-        return fit(parts, self.target, cost.rivals(self.paid), blurs, max(draws, DRAWS), strides)
+        draws = max(DRAWS, self.target.on_surface // 12)
+        return fit(parts, self.target, self.rivals(), blurs, draws, strides)
 
     def settled(self, blurs: Sequence[float]) -> "Assembly":
         """Fit all the parts together. A kind that would get worse stays, and slows down."""

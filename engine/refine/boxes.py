@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from ..superquadric import EXPONENTS, SIZE
+from .evidence import draw
 from .parts import Parts
-from .solver import draw
 from .target import Target
 
 POINTS = 96

@@ -14,7 +14,7 @@ BEHIND = 0.002  # how far under the surface a point must be to count as inside
 class Field:
     def __init__(self, surface: Surface, solid: Solid, device: torch.device) -> None:
         points, normals, low = surface.points, surface.normals, solid.low
-        self.solid = solid
+        self.solid, self.device = solid, device
         self.cell = solid.cell / 2
         self.slack = 0.8 * self.cell + surface.holes  # of a nearest sample, sideways
         filled = solid.filled.repeat(2, 0).repeat(2, 1).repeat(2, 2)

@@ -10,11 +10,11 @@ from torch import Tensor
 
 from ..superquadric import BEND, EXPONENTS, TAPER, deform
 from ..surface import Surface
-from . import cost
 from .assembly import Assembly
 from .distance import Probe, signed_distances
+from .evidence import Pins
 from .parts import SHIFT, Parts, membership
-from .solver import Pins, fit, rotation
+from .solver import fit, rotation
 
 OVERLAP = 0.001  # how far parts reach into each other at a joint
 SEAM_HARM, BRIDGE_HARM = 3e-4, 4e-3  # what one pull may add to the mean distance where it acts
@@ -106,8 +106,8 @@ def _closed(assembly: Assembly, pairs: Tensor, points: Tensor, harm: float) -> A
         loose = torch.isin(parts.kinds, parts.kinds[holds[:, gaps > 0].any(1)])
         if not loose.any():
             break
-        pins = Pins(points.T.expand(len(parts), -1, -1), strength * holds, _depths(parts))
-        trial = fit(parts, assembly.target, cost.rivals(assembly.paid), [0.002], 384, pins=pins)
+        pins = Pins(points.T, strength * holds, _depths(parts))
+        trial = fit(parts, assembly.target, assembly.rivals(), [0.002], 384, pins=pins)
         allowance = harm * (assembly.shares() + 0.03)
         assembly = assembly.attempt(trial.where(loose, parts), allowance)[0]
     return assembly

@@ -26,19 +26,19 @@ RENAMINGS = torch.stack(
 )
 
 
-def linked(assembly: Assembly, price: float) -> Assembly:
-    """`price` is the most that one link may cost."""
+def linked(assembly: Assembly) -> Assembly:
+    """No link may cost more than a part."""
     refused: set[tuple[int, int]] = set()
     while pairs := _pairs(assembly, refused):
         parts, target = assembly.parts, assembly.target
         members = torch.stack([(parts.kinds == a) | (parts.kinds == b) for a, b in pairs])
         trial, origin = members.nonzero().T
-        others = cost.without(assembly.paid, members)
+        others = assembly.without(members)
         tied = Parts.join(*(_tied(parts, a, b) for a, b in pairs))
         new = Assembly.of(fit(tied, target, others[trial], (0.004, 0.002), 192), target)
-        old = Assembly(parts[origin], target, assembly.paid[origin], assembly.own[origin])
+        old = assembly[origin]
         rise = new.by_group(trial, others) - old.by_group(trial, others)
-        rise /= (HARM * members.float() @ assembly.shares()).clamp(1e-9, price)
+        rise /= (HARM * members.float() @ assembly.shares()).clamp(1e-9, target.tariff.price)
 
         changed: set[int] = set()
         for i in rise.argsort(stable=True).tolist():

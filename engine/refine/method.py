@@ -10,17 +10,18 @@ from ..settings import Settings
 from ..source import Source
 from ..surface import Surface
 from .assembly import Assembly
+from .classes import semantic_classes
 from .joints import joined, trimmed
 from .links import linked
-from .parts import Parts, dense
+from .parts import Parts
 from .plain import lengthwise, plain
 from .scene import Scene
-from .search import Problem, search
+from .search import pruned, search
 from .segments import segments
 from .symmetry import find_symmetry
+from .tariff import Tariff
 
-PRICE = 5e-5  # of a part at the middle detail, as a mean distance in shares of the diagonal
-PRICE_RANGE = 100  # from the least detail to the most
+FINE_POINTS = 6000
 
 
 @torch.inference_mode()
@@ -28,17 +29,20 @@ def refine(
     source: Source, surface: Surface, settings: Settings, progress: Callable[[float], None]
 ) -> Draft:
     scene = Scene.of(surface, choose_device(settings.device))
-    target = scene.rough()
-    price = PRICE * PRICE_RANGE ** (0.5 - settings.detail)
-    problem = Problem(target, find_symmetry(scene.surface, target), price, settings.max_parts)
-    sets = torch.tensor(
-        segments(source, scene.upright, target.samples, settings), device=scene.device
-    )
-    assembly = search(problem, sets, lambda done: progress(0.1 + 0.6 * done))
-    assembly = Assembly.of(assembly.parts, scene.fine()).settled((0.003, 0.002))
-    assembly = linked(assembly, price)
+    target = scene.target(Tariff.for_detail(settings.detail))
+    symmetry = find_symmetry(scene.surface, target)
+    sets = target.points.new_tensor(segments(source, scene.upright, target.samples, settings)) > 0
+    progress(0.1)
+    assembly = search(target, symmetry, sets, settings.max_parts, lambda d: progress(0.1 + 0.6 * d))
+    assembly = linked(pruned(polished(assembly, scene)))
     parts = lengthwise(finished(assembly, scene, lambda done: progress(0.8 + 0.2 * done)))
-    return scene.draft(parts, dense(parts.kinds).cpu().numpy(), source.sites())
+    return scene.draft(parts, semantic_classes(parts), source.sites())
+
+
+def polished(assembly: Assembly, scene: Scene) -> Assembly:
+    """The same parts, fitted closely to more points."""
+    target = scene.target(assembly.target.tariff.exact(), FINE_POINTS)
+    return Assembly.of(assembly.parts, target).settled((0.003, 0.002))
 
 
 def finished(assembly: Assembly, scene: Scene, progress: Callable[[float], None]) -> Parts:

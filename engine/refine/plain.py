@@ -10,10 +10,11 @@ from torch import Tensor
 from ..superquadric import BEND, EXPONENT_RANGE, EXPONENTS, SIZE, TAPER
 from .assembly import Assembly
 from .links import is_round
-from .parts import SHIFT, TURN, Parts, dense, leaders
+from .parts import TURN, Parts, dense, leaders
 from .solver import rotation
 
 HARM = 1.5e-4  # how much a change may add to the mean distance where its part lies
+SHEET = 0.002  # a half-thickness
 TILT = 0.15  # radians: a smaller one may be noise
 
 
@@ -64,7 +65,12 @@ def _snapped(parts: Parts, column: int) -> Parts:
     """One exponent made crisp or round, whichever is nearer."""
     chosen = torch.zeros_like(parts.shapes, dtype=torch.bool)
     chosen[:, column] = True
-    return _fixed(parts, chosen, torch.where(parts.shapes > 0.6, 1.0, EXPONENT_RANGE[0]))
+    rounded = parts.shapes > 0.6
+    # Across a sheet's thickness the exponent shows only as a frayed outline.
+    across = parts.sizes[:, :2] if column == 4 else parts.sizes[:, 1:].flip(1)
+    thin = across.amin(1) if column == 4 else across[:, 0]
+    rounded &= ~((thin < SHEET) & (across.amax(1) > 10 * SHEET))[:, None]
+    return _fixed(parts, chosen, torch.where(rounded, 1.0, EXPONENT_RANGE[0]))
 
 
 def _upright(parts: Parts, axes: int) -> Parts:

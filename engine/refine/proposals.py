@@ -7,15 +7,12 @@ import torch
 from torch import Tensor
 
 from ..superquadric import EXPONENTS
-from . import cost
 from .assembly import Assembly
 from .boxes import boxes_around, grown
 from .distance import box_distances
+from .evidence import draw
 from .parts import Parts, dense, group_min, leaders, membership
-from .solver import draw
 from .target import Target
-
-LEAST_POINTS = 4
 
 
 @dataclass(frozen=True)
@@ -39,16 +36,13 @@ class Proposals:
         )
 
 
-def around(sets: Tensor, target: Target, rivals: Tensor) -> Proposals:
+def around(sets: Tensor, target: Target) -> Proposals:
     """For each set of surface points (P, S), a rod and a disc: z the longest and the shortest."""
     boxes = boxes_around(sets, target)
     discs = _rounded(boxes.rolled(torch.ones_like(boxes.kinds)))
-    rivals = rivals.repeat(len(sets), 1)
-    rivals[:, : target.on_surface] *= sets
-    rivals[:, target.on_surface :] *= (
-        box_distances(boxes, target.points[:, target.on_surface :]) < 0
-    )
-    return Proposals.single(Parts.join(boxes, discs), rivals.repeat(2, 1))
+    wanted = box_distances(boxes, target.points) < 0
+    wanted[:, : target.on_surface] = sets
+    return Proposals.single(Parts.join(boxes, discs), target.tariff.reach * wanted.repeat(2, 1))
 
 
 def seeded(target: Target, paid: Tensor, count: int, rng: np.random.Generator) -> Proposals:
@@ -73,8 +67,8 @@ def changes(present: Assembly, rng: np.random.Generator) -> list[Proposals]:
     parts, paid, target = present.parts, present.paid, present.target
     heads, orbits = leaders(parts.orbits), membership(parts.orbits)
     surface_paid = paid[:, : target.on_surface]
-    owned = (surface_paid == surface_paid.amin(0)) & (surface_paid < 0.7 * cost.REACH)
-    rivals = cost.without(paid, orbits)
+    owned = (surface_paid == surface_paid.amin(0)) & (surface_paid < 0.7 * target.tariff.reach)
+    rivals = present.without(orbits)
 
     whole = torch.tensor(rng.random((len(heads), 1)) < 0.5, device=paid.device)
     sets = (orbits.float() @ owned.float() > 0).where(whole, owned[heads])
@@ -92,7 +86,7 @@ def changes(present: Assembly, rng: np.random.Generator) -> list[Proposals]:
     orbit, rank = (touching > 0).nonzero().T
     if len(orbit):
         other = others[orbit, rank]
-        rivals = cost.without(paid, orbits[orbit] | (parts.orbits[other, None] == parts.orbits))
+        rivals = present.without(orbits[orbit] | (parts.orbits[other, None] == parts.orbits))
         merged = _varied(boxes_around(owned[heads[orbit]] | owned[other], target), rng)
         found += [Proposals.single(merged, rivals), Proposals(parts[other].alone(), rivals, orbit)]
     return found
@@ -114,7 +108,7 @@ def contenders(offered: Assembly, present: Assembly, count: int) -> Proposals:
     excess = (members @ offered.own - removed.float() @ present.own).clamp(min=0)
     best = (fewer / (excess + 1e-4)).topk(min(count, len(fewer))).indices
     heads = offered.parts[leaders(offered.parts.orbits)[best]]
-    return Proposals.single(heads.alone(), cost.without(present.paid, removed[best]))
+    return Proposals.single(heads.alone(), present.without(removed[best]))
 
 
 def _varied(

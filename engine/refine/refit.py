@@ -13,13 +13,14 @@ from ..geometry import Superquadric
 from ..source import Source
 from ..superquadric import SIZE
 from ..surface import Surface
-from . import cost
 from .assembly import Assembly
 from .boxes import boxes_around
-from .method import finished
+from .evidence import draw
+from .method import finished, polished
 from .parts import SHAPE, Parts
 from .scene import Scene
-from .solver import draw, fit, within_limits
+from .solver import fit, within_limits
+from .tariff import Tariff
 
 PLACES = 8  # tried for each part, besides its own
 ADVANTAGE = 3e-5  # that another place must have over the one the user chose
@@ -37,12 +38,12 @@ def refit_parts(
     if not start.parts:
         raise AissrError("there are no parts to refit")
     scene = Scene.of(surface, device)
-    assembly = Assembly.of(_in_scene(start, source, scene), scene.rough())
+    assembly = Assembly.of(_in_scene(start, source, scene), scene.target(Tariff()))
     for row in range(len(start.parts)):
         assembly = _seated(assembly, row)
         progress(0.5 * row / len(start.parts))
     assembly = assembly.settled((0.01, 0.008, 0.006, 0.004, 0.003))
-    assembly = Assembly.of(assembly.parts, scene.fine()).settled((0.003, 0.002))
+    assembly = polished(assembly, scene)
     parts = finished(assembly, scene, lambda done: progress(0.6 + 0.4 * done))
     return scene.draft(parts, np.array([part.semantic for part in start.parts]), source.sites())
 
@@ -61,7 +62,9 @@ def _in_scene(start: Abstraction, source: Source, scene: Scene) -> Parts:
         scene.frame.T @ matrices[:, :3, :3],
         (matrices[:, :3, 3] - source.centre) @ scene.frame / unit,
     )
-    tensors = [torch.tensor(array, dtype=torch.float32, device=scene.device) for array in arrays]
+    tensors = [
+        torch.tensor(array, dtype=torch.float32, device=scene.field.device) for array in arrays
+    ]
     parts = Parts.untied(within_limits(tensors[0]), tensors[1], tensors[2])
     return replace(parts, kinds=parts.kinds.new_tensor([part.kind for part in start.parts]))
 
@@ -69,7 +72,7 @@ def _in_scene(start: Abstraction, source: Source, scene: Scene) -> Parts:
 def _seated(assembly: Assembly, row: int) -> Assembly:
     """Move one part, as it is, to where it does most good: near its place, or at a bare spot."""
     parts, target = assembly.parts, assembly.target
-    rivals = cost.rivals(assembly.paid)[row]
+    rivals = assembly.rivals()[row]
     bare = rivals[: target.on_surface]
     points = target.points[:, : target.on_surface].T
     spots = points[draw(bare[None] ** 2 + 1e-12, PLACES)[0]]

@@ -14,9 +14,8 @@ from .frame import own_frame
 from .parts import Parts, dense, leaders
 from .solid import find_solid
 from .target import Target
+from .tariff import Tariff
 
-ROUGH_POINTS, ROUGH_TOLERANCE = 3000, 0.002
-FINE_POINTS, FINE_TOLERANCE = 6000, 0.0003
 LABEL_CELL = 1 / 512  # sites in one such cell share a label, so that dense meshes cost no more
 LABEL_BATCH = 40_000
 
@@ -28,7 +27,6 @@ class Scene:
     upright: Surface  # as the source stands
     surface: Surface  # the same samples in the own frame
     field: Field
-    device: torch.device
 
     @classmethod
     def of(cls, upright: Surface, device: torch.device) -> "Scene":
@@ -37,15 +35,10 @@ class Scene:
         surface = upright.transformed(frame, scale)
         solid, outer = find_solid(surface)
         upright, surface = upright.only(outer), surface.only(outer)
-        return cls(frame, scale, upright, surface, Field(surface, solid, device), device)
+        return cls(frame, scale, upright, surface, Field(surface, solid, device))
 
-    def rough(self) -> Target:
-        """For choosing parts: no part is added only to polish a surface."""
-        return Target.of(self.surface, self.field, ROUGH_POINTS, ROUGH_TOLERANCE, self.device)
-
-    def fine(self) -> Target:
-        """For the last fit of the chosen parts."""
-        return Target.of(self.surface, self.field, FINE_POINTS, FINE_TOLERANCE, self.device)
+    def target(self, tariff: Tariff, points: int = 3000) -> Target:
+        return Target.of(self.surface, self.field, points, tariff)
 
     def draft(self, parts: Parts, classes: np.ndarray, sites: np.ndarray) -> Draft:
         """The parts in the source's frame, with labels at `sites` (K, 3)."""

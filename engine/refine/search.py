@@ -1,13 +1,13 @@
 """The search for structure: propose parts, fit them, choose the best, and fit those together."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from . import cost, orbits, proposals
+from . import orbits, proposals
 from .assembly import Assembly
 from .parts import Parts, dense, group_min, membership
 from .proposals import Proposals
@@ -19,86 +19,94 @@ from .target import Target
 # The price of a part in each round, as a share of the full one. Cheap parts come first, because
 # a part often earns its price only once its neighbours have made room for it.
 DISCOUNTS = (0.7, 0.5, 0.5, 0.7, 1.0, 1.0, 1.0)
+SEGMENT_ROUNDS = (0, 3)  # in which the segments are proposed
 TWIN = 0.6  # the price of each further twin, as a share of the first's
-ROUGHLY, WHOLLY = 0.7, 0.93
 SEEDS = 24
-AGAIN = (2,)
 CONTENDERS = 8
-STEPS = 9
-SIGHT = (0.016, 0.008)
-BLUR = (0.008, 0.005, 0.003)
-DRAWS = 128
-JOINT = (0.004, 0.002)
+ROUGHLY, WHOLLY = 0.7, 0.93  # the share of a part's surroundings that is symmetric
+STARVED = 0.02  # the share of the surface that may be left bare at the cap
 
 
-@dataclass(frozen=True)
-class Problem:
-    target: Target
-    symmetry: Symmetry
-    price: float  # of one part, in units of the cost
-    most_parts: int
-
-
-def search(problem: Problem, segments: Tensor, progress: Callable[[float], None]) -> Assembly:
+def search(
+    target: Target,
+    symmetry: Symmetry,
+    segments: Tensor,
+    most_parts: int,
+    progress: Callable[[float], None],
+) -> Assembly:
     """`segments` (K, S) are sets of surface points that may each be a part."""
-    target, rng = problem.target, np.random.default_rng(0)
-    unpaid = torch.full_like(target.weights, cost.REACH)
-    found = [
-        proposals.around(segments, target, unpaid),
-        proposals.seeded(target, unpaid, 2 * SEEDS, rng),
-    ]
-    present = None
+    rng = np.random.default_rng(0)
+    bare = torch.full_like(target.weights, target.tariff.reach)
+    found = [proposals.seeded(target, bare, 2 * SEEDS, rng)]
+    assembly = Assembly.of(found[0].parts[:1], target)[:0]  # no parts yet
     for done, discount in enumerate(DISCOUNTS):
-        parts, offers = _fitted(Proposals.join(found), problem)
+        if done in SEGMENT_ROUNDS:
+            found.append(proposals.around(segments, target))
+        parts, offers = _fitted(Proposals.join(found), target, symmetry)
         progress((done + 0.5) / len(DISCOUNTS))
         offered = Assembly.of(parts, target)
-        present = choose(present, offered, offers, problem, discount).settled(JOINT)
+        assembly = _chosen(assembly, offered, offers, discount, most_parts).settled((0.004, 0.002))
         progress((done + 1) / len(DISCOUNTS))
+        if done + 1 == len(DISCOUNTS):
+            break
+        if done and target.tariff != target.tariff.lenient() and _starved(assembly, most_parts):
+            target = replace(target, tariff=target.tariff.lenient())
+            assembly, offered = (Assembly.of(a.parts, target) for a in (assembly, offered))
         found = [
-            *proposals.changes(present, rng),
-            proposals.contenders(offered, present, CONTENDERS),
-            proposals.seeded(target, present.paid.amin(0), SEEDS, rng),
+            *proposals.changes(assembly, rng),
+            proposals.contenders(offered, assembly, CONTENDERS),
+            proposals.seeded(target, assembly.paid.amin(0), SEEDS, rng),
         ]
-        if done in AGAIN:
-            found.append(proposals.around(segments, target, unpaid))
-    assert present is not None
-    return present
+    return assembly
 
 
-def _fitted(found: Proposals, problem: Problem) -> tuple[Parts, Tensor]:
+def pruned(assembly: Assembly) -> Assembly:
+    """Without the orbits that add next to nothing."""
+    table = _offers(assembly, dense(assembly.parts.orbits), min(DISCOUNTS))
+    everything = list(range(len(table.prices)))
+    return _only(
+        assembly, dense(assembly.parts.orbits), select(table, everything, len(assembly.parts))
+    )
+
+
+def _starved(assembly: Assembly, most_parts: int) -> bool:
+    """Whether the cap leaves no room for one more orbit, while much of the surface is bare."""
+    bare = assembly.paid[:, : assembly.target.on_surface].amin(0) > 0.015
+    return len(assembly.parts) + 4 > most_parts and bool(bare.float().mean() > STARVED)
+
+
+def _fitted(found: Proposals, target: Target, symmetry: Symmetry) -> tuple[Parts, Tensor]:
     """The proposals fitted and made symmetric, and the offer that each part belongs to."""
-    target, symmetry = problem.target, problem.symmetry
-    parts = fit(found.parts, target, found.rivals.clamp(max=SIGHT[0]), BLUR, DRAWS)
+    rivals = found.rivals.clamp(max=target.tariff.sight)
+    parts = fit(found.parts, target, rivals, (0.008, 0.005, 0.003), draws=128)
     # Where the source is only roughly symmetric, a part is offered both with and without.
     shares = orbits.symmetric_shares(parts, symmetry, target)
-    again = ((shares > ROUGHLY) & (shares < WHOLLY)).any(1)
-    again = torch.isin(found.offers, found.offers[again])
+    again = torch.isin(found.offers, found.offers[((shares > ROUGHLY) & (shares < WHOLLY)).any(1)])
     valid = torch.cat([shares > ROUGHLY, shares[again] > WHOLLY])
     offers = torch.cat([found.offers, found.offers[again] + len(parts)])
-    rivals = torch.cat([found.rivals, found.rivals[again]])
+    rivals = torch.cat([rivals, rivals[again]]).clamp(max=target.tariff.sight / 2)
     parts = orbits.centred(Parts.join(parts, parts[again]), symmetry, valid)
-    parts = fit(parts, target, rivals.clamp(max=SIGHT[1]), [0.003], 192)
+    parts = fit(parts, target, rivals, [0.003], draws=192)
     parts, origin = orbits.with_images(parts, symmetry, valid)
     return parts, dense(offers[origin])
 
 
-def choose(
-    present: Assembly | None, offered: Assembly, offers: Tensor, problem: Problem, discount: float
+def _chosen(
+    present: Assembly, offered: Assembly, offers: Tensor, discount: float, most_parts: int
 ) -> Assembly:
-    """The best mix of the present orbits and the offers."""
-    parts, paid, own, start = offered.parts, offered.paid, offered.own, 0
-    if present is not None:
-        start = len(present.parts.orbits.unique())
-        offers = torch.cat([dense(present.parts.orbits), offers + start])
-        parts = Parts.join(present.parts, parts)
-        paid, own = torch.cat([present.paid, paid]), torch.cat([present.own, own])
-    weights, members = problem.target.weights, membership(offers).float()
-    twins = (parts.orbits[:, None] == parts.orbits).sum(1)
-    prices = own + discount * problem.price * (TWIN + (1 - TWIN) / twins)
-    table = Offers(
-        group_min(paid, offers) * weights, members @ prices, members.sum(1), cost.REACH * weights
-    )
-    kept = torch.isin(
-        offers, offers.new_tensor(select(table, list(range(start)), problem.most_parts))
-    )
-    return Assembly(Parts.join(parts[kept]), problem.target, paid[kept], own[kept])
+    """The best mix of the offers and the present orbits."""
+    pool, start = present + offered, len(present.parts.orbits.unique())
+    offers = torch.cat([dense(present.parts.orbits), offers + start])
+    return _only(pool, offers, select(_offers(pool, offers, discount), [*range(start)], most_parts))
+
+
+def _offers(pool: Assembly, offers: Tensor, discount: float) -> Offers:
+    weights, tariff, members = pool.target.weights, pool.target.tariff, membership(offers).float()
+    twins = (pool.parts.orbits[:, None] == pool.parts.orbits).sum(1)
+    prices = pool.own + discount * tariff.price * (TWIN + (1 - TWIN) / twins)
+    paid = group_min(pool.paid, offers) * weights
+    return Offers(paid, members @ prices, members.sum(1), tariff.reach * weights)
+
+
+def _only(pool: Assembly, offers: Tensor, chosen: list[int]) -> Assembly:
+    return pool[torch.isin(offers, offers.new_tensor(chosen))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from .cost import REACH
+from .cost import two_best
 
 TRIES = 4  # of the moves that look best, how many are checked exactly before the search ends
 
@@ -24,7 +24,7 @@ def select(offers: Offers, chosen: list[int], most_parts: int) -> list[int]:
     failed = offers.counts > most_parts
     while True:
         failed[chosen] = True
-        estimates = savings(offers, chosen, most_parts).masked_fill(failed, -torch.inf)
+        estimates = _savings(offers, chosen, most_parts).masked_fill(failed, -torch.inf)
         estimates, best = estimates.topk(min(TRIES, len(estimates)))
         for saving, offer in zip(estimates.tolist(), best.tolist(), strict=True):
             if saving <= 0 and (chosen or saving == -torch.inf):
@@ -36,23 +36,16 @@ def select(offers: Offers, chosen: list[int], most_parts: int) -> list[int]:
                 break
 
 
-def _two_best(offers: Offers, chosen: list[int]) -> tuple[Tensor, Tensor, Tensor]:
-    """Each point's best and second-best payment (N,), and which chosen offer owns it (C, N)."""
-    paid = torch.cat([offers.paid[chosen], offers.unpaid[None]])
-    best = paid.amin(0)
-    owns = paid == best
-    second = torch.where(owns.sum(0) > 1, best, paid.masked_fill(owns, REACH).amin(0))
-    return best, second.minimum(offers.unpaid), owns[:-1].float()
-
-
-def savings(offers: Offers, chosen: list[int], most_parts: int) -> Tensor:
+def _savings(offers: Offers, chosen: list[int], most_parts: int) -> Tensor:
     """(T,) an estimate of each move, which takes its drops to be independent."""
-    best, second, owns = _two_best(offers, chosen)
+    best, second, owns = two_best(offers.paid[chosen], offers.unpaid)
     with_offer = offers.paid.minimum(best)
     gain = best.sum() - with_offer.sum(1) - offers.prices
     if not chosen:
         return gain
-    drops = offers.prices[chosen] - offers.paid.minimum(second).sub_(with_offer) @ owns.T  # (T, C)
+    drops = (
+        offers.prices[chosen] - offers.paid.minimum(second).sub_(with_offer) @ owns.float().T
+    )  # (T, C)
     counts = offers.counts[chosen]
     excess = counts.sum() + offers.counts - (counts * (drops > 0)).sum(1) - most_parts
     forced = (drops / counts).masked_fill(drops > 0, -1).amax(1) * excess.clamp(min=0)
@@ -65,9 +58,9 @@ def _pruned(
     """Drop what does not pay its way, and what is over the cap. Also returns the total."""
     chosen = list(chosen)
     while chosen:
-        best, second, owns = _two_best(offers, chosen)
+        best, second, owns = two_best(offers.paid[chosen], offers.unpaid)
         counts = offers.counts[chosen]
-        drops = (offers.prices[chosen] - owns @ (second - best)) / counts
+        drops = (offers.prices[chosen] - owns.float() @ (second - best)) / counts
         if keep_last:
             drops[-1] = -torch.inf
         if counts.sum() <= most_parts and (drops.max() <= 0 or len(chosen) == 1):

@@ -33,13 +33,10 @@ def find_symmetry(surface: Surface, target: Target) -> Symmetry:
     centre = surface.points.mean(0)
     principal = np.linalg.eigh(np.cov(surface.points.T, bias=True))[1].T
 
-    def misfit(maps: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """(G, 4, 4), (N, 3) -> (G, N) each image's distance from the surface."""
-        images = target.points.new_tensor(maps[:, :3, :3] @ points.T + maps[:, :3, 3:])
-        return target.field.look(images)[0].cpu().numpy()
-
     def score(maps: np.ndarray) -> np.ndarray:
-        return (1 - misfit(maps, probes) / (2 * TOLERANCE)).clip(0).mean(1)
+        """(G, 4, 4) -> (G,) about the share of the surface that lands on itself."""
+        images = target.points.new_tensor(maps[:, :3, :3] @ probes.T + maps[:, :3, 3:])
+        return (1 - target.field.look(images)[0] / (2 * TOLERANCE)).relu().mean(1).cpu().numpy()
 
     normals = _plane_guesses(principal)
     ranked = normals[np.argsort(-score(_mirrors(normals, normals @ centre)), kind="stable")]
@@ -81,7 +78,8 @@ def find_symmetry(surface: Surface, target: Target) -> Symmetry:
         same = abs(maps[:, None] - maps).max((2, 3)) < 0.02
         maps = maps[~np.tril(same, -1).any(1)]
 
-    holds = misfit(maps, surface.points[target.samples]) < TOLERANCE
+    images = surface.points[target.samples] @ maps[:, :3, :3].swapaxes(1, 2) + maps[:, None, :3, 3]
+    holds = surface.distances(images.reshape(-1, 3)).reshape(len(maps), -1) < TOLERANCE
     tensor = target.points.new_tensor
     planes = [2**i for i in range(len(normals))]
     holds = torch.tensor(holds, device=target.points.device)

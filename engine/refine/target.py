@@ -1,4 +1,4 @@
-"""What the parts must explain: points on the source's surface, points inside it, and free space."""
+"""What parts must explain: points on the source's surface, points inside it, and free space."""
 
 from dataclasses import dataclass
 
@@ -8,45 +8,43 @@ from torch import Tensor
 
 from ..surface import Surface
 from .field import Field
+from .tariff import Tariff
 
+LEAST_AREA = 0.02  # a hair is costed as if it had this much, since no part can be as thin
 SOLID_DEPTH = 0.06  # a layer this thick under the surface weighs as much as the surface
 
 
 @dataclass(frozen=True)
 class Target:
-    points: Tensor  # (3, N): those on the surface first
+    points: Tensor  # (3, N): the S on the surface first
     weights: Tensor  # (N,) the surface's sum to 1
     normals: Tensor  # (3, S)
     samples: np.ndarray  # (S,) which of the surface's samples these are
     area: float
-    tolerance: float  # distances under it are free
     field: Field
+    tariff: Tariff
 
     @classmethod
-    def of(
-        cls, surface: Surface, field: Field, count: int, tolerance: float, device: torch.device
-    ) -> "Target":
-        rng = np.random.default_rng(0)
+    def of(cls, surface: Surface, field: Field, count: int, tariff: Tariff) -> "Target":
+        def tensor(array: np.ndarray) -> Tensor:
+            return torch.tensor(array, dtype=torch.float32, device=field.device).contiguous()
+
         samples = surface.spread(count)
-        volume = field.solid.filled.sum() * field.solid.cell**3
-        solidity = min(1.0, volume / surface.area / SOLID_DEPTH)
-        inner = rng.permutation(field.solid.centres)[: round(solidity * count / 3)]
-        weights = [
-            np.full(len(samples), 1 / len(samples)),
-            np.full(len(inner), solidity / max(len(inner), 1)),
-        ]
-        arrays = (
-            np.vstack([surface.points[samples], inner]).T,
-            np.concatenate(weights),
-            surface.normals[samples].T,
+        centres = np.random.default_rng(0).permutation(field.solid.centres)
+        solidity = min(1.0, len(centres) * field.solid.cell**3 / surface.area / SOLID_DEPTH)
+        inner = centres[: round(solidity * count / 3)]
+        shares = [1 / len(samples), solidity / max(len(inner), 1)]
+        return cls(
+            points=tensor(np.vstack([surface.points[samples], inner]).T),
+            weights=tensor(np.repeat(shares, [len(samples), len(inner)])),
+            normals=tensor(surface.normals[samples].T),
+            samples=samples,
+            area=max(surface.area, LEAST_AREA),
+            field=field,
+            tariff=tariff,
         )
-        points, weights, normals = (
-            torch.tensor(np.ascontiguousarray(a), dtype=torch.float32, device=device)
-            for a in arrays
-        )
-        return cls(points, weights, normals, samples, surface.area, tolerance, field)
 
     @property
     def on_surface(self) -> int:
-        """How many of the points are."""
+        """S: how many of the points are."""
         return len(self.samples)
