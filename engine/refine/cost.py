@@ -29,14 +29,21 @@ def _cube_samples(device: torch.device) -> Tensor:
 
 
 def skin(parts: Parts) -> tuple[Tensor, Tensor]:
-    """Points (P, 3, I) on each part, and roughly the area (P, I) that each stands for."""
+    """Points (P, 3, I) on each part, and the area (P, I) that each would stand for, undeformed."""
     cube = _cube_samples(parts.shapes.device)
     log_x, log_y, log_z = cube.abs().log().expand(len(parts), -1, -1).unbind(1)
-    profile, section = columns(parts.shapes[:, EXPONENTS])
-    shrink = Blend(Blend(log_x, log_y, section).log_norm, log_z, profile).log_norm.neg().exp()
-    local = torch.stack(deform(torch, parts.shapes, *(cube[:, None] * shrink)), 1)
-    faces = 4 * parts.sizes.prod(1, keepdim=True) / parts.sizes / FACE_SAMPLES
-    return parts.to_world(local), faces.repeat_interleave(2 * FACE_SAMPLES, 1) * shrink**3
+    profile_exponent, section_exponent = columns(parts.shapes[:, EXPONENTS])
+    section = Blend(log_x, log_y, section_exponent)
+    profile = Blend(section.log_norm, log_z, profile_exponent)
+    shrink = profile.log_norm.neg().exp()
+    unit = cube * shrink[:, None]  # the cube's points, drawn in to the unit shape
+    local = torch.stack(deform(torch, parts.shapes, *unit.unbind(1)), 1)
+
+    share_x = profile.share * section.share
+    shares = torch.stack([share_x, profile.share - share_x, 1 - profile.share], 1)
+    gradient = (shares / unit / parts.sizes[..., None]).square().sum(1).sqrt()
+    patch = 4 * parts.sizes.prod(1, keepdim=True) / FACE_SAMPLES
+    return parts.to_world(local), patch * gradient * shrink**3
 
 
 def overhang(parts: Parts, protrusion: Tensor) -> Tensor:

@@ -29,12 +29,9 @@ LARGEST_GAP = 0.1
 def trimmed(parts: Parts) -> Parts:
     """Cut off flat ends that lie inside other parts. Their faces would flicker through."""
     for members in membership(parts.kinds):
-        if members.all():
-            break
-        rows, others = members.nonzero()[:, 0], parts[~members]
+        rows = members.nonzero()[:, 0]
         for axis in _flat_axes(parts.shapes[rows[0]]):
-            own = parts[rows]
-            parts = parts.put(rows, _cut(own, axis, *_hidden_ends(own, axis, others)))
+            parts = parts.put(rows, _cut(parts[rows], axis, *_hidden_ends(parts, rows, axis)))
     return parts
 
 
@@ -46,18 +43,26 @@ def _flat_axes(shape: Tensor) -> list[int]:
     return [2] if section > CRISP or shape[TAPER].any() or shape[BEND].any() else [0, 1, 2]
 
 
-def _hidden_ends(twins: Parts, axis: int, others: Parts) -> Tensor:
-    """(2,) how much of the half-size can go at the high and the low end of all these twins."""
+def _hidden_ends(parts: Parts, rows: Tensor, axis: int) -> Tensor:
+    """(2,) how much of the half-size can go at the high and the low end of a kind's twins."""
+    twins = parts[rows]
     shares = torch.linspace(1, 0, CUTS + 1, device=twins.shapes.device)[:-1]
     spots = shares.new_tensor([(0, 1, 1, -1, -1), (0, 1, -1, 1, -1)]) * 0.7
     depths = torch.stack([shares, -shares])[None, ..., None].expand(-1, -1, -1, 5)
     unit = torch.cat([depths, spots[:, None, None].expand(-1, 2, CUTS, -1)]).roll(axis, 0)
     local = torch.stack(deform(torch, twins.shapes, *unit.flatten(1)[:, None]), 1)
     points = twins.to_world(local).transpose(0, 1).flatten(1)
-    outside = signed_distances(others, points).amin(0).view(len(twins), 2, CUTS, 5).amax((0, 3))
-    hidden = (outside < FLUSH).cumprod(1).sum(1)
-    cuts = ((hidden - 1) / CUTS - 2 * FLUSH / twins.sizes[0, axis]).clamp(min=0)
-    cuts *= (hidden < CUTS).all()
+    outside = signed_distances(parts, points).view(len(parts), len(twins), 2, CUTS, 5)
+
+    def removable() -> Tensor:
+        hidden = (outside.amin(0).amax((0, 3)) < FLUSH).cumprod(1).sum(1)
+        cuts = ((hidden - 1) / CUTS - 2 * FLUSH / twins.sizes[0, axis]).clamp(min=0)
+        return cuts * (hidden < CUTS).all()
+
+    outside[rows, torch.arange(len(rows))] = torch.inf
+    shared = removable() / 2  # where twins overlap, each gives way by half
+    outside[rows] = torch.inf
+    cuts = removable().maximum(shared)
     return cuts if twins.free[:, SHIFT][:, axis].all() else cuts.min().expand(2)
 
 

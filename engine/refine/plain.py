@@ -15,10 +15,12 @@ from .solver import rotation
 
 HARM = 1.5e-4  # how much a change may add to the mean distance where its part lies
 SHEET = 0.002  # a half-thickness
+BLURS = (0.003, 0.0015)
 TILT = 0.15  # radians: a smaller one may be noise
 
 
 def plain(assembly: Assembly, progress: Callable[[float], None]) -> Assembly:
+    assembly = assembly.attempt(assembly.fitted(_resectioned(assembly.parts), BLURS))[0]
     changes = [
         _simplest,
         partial(_zeroed, columns=[7, 8]),
@@ -31,11 +33,18 @@ def plain(assembly: Assembly, progress: Callable[[float], None]) -> Assembly:
         partial(_upright, axes=2),
     ]
     for done, change in enumerate(changes):
-        trial = assembly.fitted(change(assembly.parts), (0.003, 0.0015))
+        trial = assembly.fitted(change(assembly.parts), BLURS)
         assembly = assembly.attempt(trial, HARM * assembly.shares())[0]
         progress((done + 1) / len(changes))
-    evened = assembly.attempt(_evened(assembly.parts), HARM * assembly.shares())[0]
-    return evened
+    return assembly.attempt(_evened(assembly.parts), HARM * assembly.shares())[0]
+
+
+def _resectioned(parts: Parts) -> Parts:
+    """Square sections made round, and round ones square. Small steps seldom get there."""
+    shapes, square = parts.shapes.clone(), parts.shapes[:, 4:5] < 0.6
+    shapes[:, 4:5] = torch.where(square, 1.0, 0.1)
+    shapes[:, :2] *= torch.where(square, 1.1, 0.9)
+    return replace(parts, shapes=shapes)
 
 
 def _simplest(parts: Parts) -> Parts:

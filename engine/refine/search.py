@@ -21,6 +21,7 @@ from .target import Target
 DISCOUNTS = (0.7, 0.5, 0.5, 0.7, 1.0, 1.0, 1.0)
 SEGMENT_ROUNDS = (0, 3)  # in which the segments are proposed
 TWIN = 0.6  # the price of each further twin, as a share of the first's
+CROSSWISE = 0.3  # more for a rod whose z runs across it, since sliders would bend it sideways
 SEEDS = 24
 CONTENDERS = 8
 ROUGHLY, WHOLLY = 0.7, 0.93  # the share of a part's surroundings that is symmetric
@@ -103,7 +104,10 @@ def _chosen(
 def _offers(pool: Assembly, offers: Tensor, discount: float) -> Offers:
     weights, tariff, members = pool.target.weights, pool.target.tariff, membership(offers).float()
     twins = (pool.parts.orbits[:, None] == pool.parts.orbits).sum(1)
-    prices = pool.own + discount * tariff.price * (TWIN + (1 - TWIN) / twins)
+    sizes, order = pool.parts.sizes.sort()
+    crosswise = (sizes[:, 2] > 3 * sizes[:, 1]) & (order[:, 2] != 2)
+    shares = TWIN + (1 - TWIN) / twins + CROSSWISE * crosswise
+    prices = pool.own + discount * tariff.price * shares
     paid = group_min(pool.paid, offers) * weights
     return Offers(paid, members @ prices, members.sum(1), tariff.reach * weights)
 

@@ -55,7 +55,7 @@ def find_solid(surface: Surface) -> tuple[Solid, np.ndarray]:
 
 
 def _tight(cells: np.ndarray, leaks: np.ndarray, limit: float, least: int) -> np.ndarray:
-    """The connected spaces among `cells`, of at least `least`, whose mean leak is under the limit."""
+    """The connected spaces of at least `least` cells whose mean leak is under the limit."""
     spaces = ndimage.label(cells)[0]
     sizes = np.bincount(spaces.ravel())
     tight = (np.bincount(spaces.ravel(), leaks.ravel()) < limit * sizes) & (sizes >= least)
