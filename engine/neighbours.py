@@ -1,7 +1,30 @@
-"""Neighbour operations on batches of clouds. They return indices, and carry no gradient."""
+"""Neighbour operations on batches of clouds. They return indices, and carry no gradient.
+
+They use PyTorch3D's kernels where it is installed, and plain torch otherwise. This module must
+run on Python 3.9 with torch 2.0, which PyTorch3D's ready-made builds need.
+"""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
 
 import torch
 from torch import Tensor
+
+GPU_TABLE = 2**27  # distances at a time
+
+
+@cache
+def kernels(device: torch.device) -> Any:
+    """`pytorch3d.ops` if it is installed and was built for this device, or else None."""
+    if device.type not in ("cpu", "cuda"):
+        return None
+    try:
+        ops = import_module("pytorch3d.ops")
+        ops.knn_points(*torch.zeros(2, 1, 1, 3, device=device))
+    except (ImportError, RuntimeError):
+        return None
+    return ops
 
 
 @torch.no_grad()
@@ -27,7 +50,32 @@ def argmin(distances: Tensor, dim: int) -> Tensor:
 
 def nearest(queries: Tensor, points: Tensor, count: int) -> Tensor:
     """(B, Q, 3), (B, N, 3) -> (B, Q, count), nearest first."""
+    if ops := kernels(points.device):
+        return ops.knn_points(queries.detach(), points.detach(), K=count).idx
     return squared_distances(queries, points).topk(count, largest=False).indices
+
+
+@torch.no_grad()
+def nearest_pairs(points: Tensor, groups: Tensor) -> tuple[Tensor, Tensor]:
+    """Between clouds (B, N, 3) and groups of samples (B, M, I, 3).
+
+    Each point's nearest sample in each group (B, M, N), and each sample's nearest point (B, M, I).
+    """
+    batch, parts, count, _ = groups.shape
+    samples = groups.flatten(1, 2)
+    if kernels(points.device):
+        in_group = nearest(points.repeat_interleave(parts, 0), groups.flatten(0, 1), 1)
+        return in_group.view(batch, parts, -1), nearest(samples, points, 1).view(batch, parts, -1)
+    # On a CPU, one shape's table of distances at a time stays in the cache.
+    table_size = samples.shape[1] * points.shape[1]
+    step = 1 if points.device.type == "cpu" else max(GPU_TABLE // table_size, 1)
+    nearest_sample, nearest_point = [], []
+    for start in range(0, batch, step):
+        table = squared_distances(samples[start : start + step], points[start : start + step])
+        table = table.unflatten(1, (parts, count))
+        nearest_sample.append(argmin(table, 2))
+        nearest_point.append(argmin(table, 3))
+    return torch.cat(nearest_sample), torch.cat(nearest_point)
 
 
 def ball(queries: Tensor, points: Tensor, radius: float, count: int) -> Tensor:
@@ -35,6 +83,9 @@ def ball(queries: Tensor, points: Tensor, radius: float, count: int) -> Tensor:
 
     Too few are padded with the first. Each query must have at least one.
     """
+    if ops := kernels(points.device):
+        index = ops.ball_query(queries, points, K=count, radius=radius, return_nn=False).idx
+        return torch.where(index >= 0, index, index[..., :1])
     found = (squared_distances(queries, points) < radius**2).cumsum(-1, dtype=torch.int32)
     ranks = torch.arange(1, count + 1, dtype=torch.int32, device=points.device)
     index = torch.searchsorted(found, ranks.expand(*found.shape[:2], -1).contiguous())
@@ -44,6 +95,8 @@ def ball(queries: Tensor, points: Tensor, radius: float, count: int) -> Tensor:
 @torch.no_grad()
 def farthest(points: Tensor, count: int) -> Tensor:
     """Farthest-point sampling from the first point: (B, N, 3) -> (B, count)."""
+    if ops := kernels(points.device):
+        return ops.sample_farthest_points(points, K=count)[1]
     points = points.mT.contiguous()  # (B, 3, N)
     gap = torch.full_like(points[:, :1], torch.inf)
     chosen = [torch.zeros_like(gap[..., :1], dtype=torch.long)]

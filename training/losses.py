@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..engine.neighbours import argmin, squared_distances, take
+from ..engine.neighbours import argmin, nearest_pairs, take
 from ..engine.network.model import Prediction
 from ..engine.sampling import sample_surface
 
@@ -30,18 +30,13 @@ def place_samples(shapes: Tensor, prediction: Prediction, count: int) -> Tensor:
 def measure(points: Tensor, samples: Tensor) -> Distances:
     """points: (B, N, 3), samples: (B, M, I, 3)"""
     _, parts, count, _ = samples.shape
-    flat = samples.flatten(1, 2)
-    nearest_sample, nearest_point = [], []
-    # On a CPU, one shape's table of distances at a time stays in the cache.
-    step = 1 if points.device.type == "cpu" else len(points)
-    for some_points, some_samples in zip(points.split(step), flat.split(step), strict=True):
-        table = squared_distances(some_samples, some_points).unflatten(1, (parts, count))
-        nearest_sample.append(argmin(table, 2))
-        nearest_point.append(argmin(table, 3))
+    nearest_sample, nearest_point = nearest_pairs(points, samples)
     first = torch.arange(parts, device=points.device)[:, None] * count
     return Distances(
-        to_parts=(take(flat, torch.cat(nearest_sample) + first) - points[:, None]).norm(dim=-1),
-        to_cloud=(take(points, torch.cat(nearest_point)) - samples).norm(dim=-1),
+        to_parts=(take(samples.flatten(1, 2), nearest_sample + first) - points[:, None]).norm(
+            dim=-1
+        ),
+        to_cloud=(take(points, nearest_point) - samples).norm(dim=-1),
     )
 
 

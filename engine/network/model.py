@@ -1,19 +1,36 @@
 """The AISSR network (section III). Clouds are centred, Z-up, and have a box diagonal of 2."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from entmax import sparsemax
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..errors import AissrError
 from .decoders import GeometryDecoder, PoseDecoder, Stage
 from .layers import SharedMLP
+from .pointmlp import PointMLP
 from .pointnet import PointNet2
 
 DIAGONAL = 2.0
 LEAST_SHARE = 20 / 2048  # of the points, that a part must exceed to exist
+ENCODERS: dict[str, Callable[[int, int, int], nn.Module]] = {
+    "pointnet++": PointNet2,
+    "pointmlp": PointMLP,
+    "pointmlp-elite": partial(PointMLP, elite=True),
+}
+LIMITS = {
+    "points": (64, 65_536),
+    "parts": (1, 128),
+    "semantics": (1, 128),
+    "features": (2, 2048),
+    "width": (2, 256),
+    "group": (1, 256),
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +42,17 @@ class Config:
     semantics: int = 6  # S
     features: int = 192  # D
     width: int = 64  # of the encoder's first layer
-    group: int = 32  # points in each of the encoder's first balls
+    group: int = 32  # points in each of the encoder's first groups
+    encoder: str = "pointnet++"
+    sparsemax: bool = True  # or softmax: case (x) of Table VII
+    adaptive_temperature: bool = True  # or 1: case (ix)
+
+    def __post_init__(self) -> None:
+        if self.encoder not in ENCODERS:
+            raise AissrError(f"encoder must be one of {', '.join(ENCODERS)}, not {self.encoder!r}")
+        for name, (low, high) in LIMITS.items():
+            if (value := getattr(self, name)) not in range(low, high + 1):
+                raise AissrError(f"{name} must be a whole number from {low} to {high}: {value!r}")
 
 
 @dataclass
@@ -58,18 +85,21 @@ class Prediction:
 class MembershipPursuit(nn.Module):
     """Sparse latent membership pursuit, equation 4."""
 
-    def __init__(self, features: int, members: int) -> None:
+    def __init__(self, features: int, members: int, sparse: bool = True) -> None:
         super().__init__()
+        self.sparse = sparse
         self.hidden = SharedMLP(features, features, features // 2)
         self.out = nn.Linear(features // 2, members)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """(B, N, D) -> weights, sparse over points, and assignments. Both are (B, members, N)."""
         membership = self.out(self.hidden(features)).float().mT.contiguous()
-        return sparsemax(membership, dim=2, k=64), membership.softmax(1)
+        finite = membership.nan_to_num(0, 0, 0)  # sparsemax would crash; the assignments still tell
+        weights = sparsemax(finite, dim=2, k=64) if self.sparse else membership.softmax(2)
+        return weights, membership.softmax(1)
 
 
-def align(instances: Tensor, classes: Tensor) -> Tensor:
+def align(instances: Tensor, classes: Tensor, adaptive: bool = True) -> Tensor:
     """Attention with the adaptive temperature, equations 7 and 8.
 
     (B, M, D), (B, S, D) -> (B, M, S)
@@ -77,16 +107,19 @@ def align(instances: Tensor, classes: Tensor) -> Tensor:
     unit = functional.normalize(classes, dim=-1)
     identity = torch.eye(classes.shape[1], device=classes.device)
     temperature = (unit @ unit.mT - identity).square().mean((1, 2), keepdim=True).clamp(min=1e-4)
-    return (instances @ classes.mT / (temperature * math.sqrt(classes.shape[2]))).softmax(-1)
+    scale = (temperature if adaptive else 1) * math.sqrt(classes.shape[2])
+    return (instances @ classes.mT / scale).softmax(-1)
 
 
 class Network(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.config = config
-        self.encoder = PointNet2(2 * config.features, config.width, config.group)
-        self.instance_pursuit = MembershipPursuit(config.features, config.parts)
-        self.semantic_pursuit = MembershipPursuit(config.features, config.semantics)
+        self.encoder = ENCODERS[config.encoder](2 * config.features, config.width, config.group)
+        self.instance_pursuit = MembershipPursuit(config.features, config.parts, config.sparsemax)
+        self.semantic_pursuit = MembershipPursuit(
+            config.features, config.semantics, config.sparsemax
+        )
         self.geometry = GeometryDecoder(config.features)
         self.pose = PoseDecoder(config.features)
 
@@ -100,7 +133,7 @@ class Network(nn.Module):
             semantic_features = semantic_features.float()
             geo_i = instance_weights @ semantic_features
             geo_s = semantic_weights @ semantic_features
-            attention = align(geo_i, geo_s)
+            attention = align(geo_i, geo_s, self.config.adaptive_temperature)
             pose_features = instance_weights @ instance_features.float()
             axes, translations = self.pose(pose_features, instance_weights @ points)
             return Prediction(

@@ -11,7 +11,7 @@ from aissr.engine import superquadric
 from aissr.engine.cube import cube_grid
 from aissr.engine.errors import AissrError
 from aissr.engine.network.decoders import GeometryDecoder, PoseDecoder, Stage, rotation_matrix
-from aissr.engine.network.model import Config, MembershipPursuit, Network, align
+from aissr.engine.network.model import ENCODERS, Config, MembershipPursuit, Network, align
 from aissr.engine.network.weights import SHIPPED, load_network, save_network
 from safetensors.torch import save_file
 from scipy.spatial import KDTree
@@ -63,8 +63,9 @@ def test_orthogonal_classes_give_a_hard_choice_and_no_division_by_zero():
     assert align(torch.tensor([[[0.2, 0.3]]]), torch.eye(2)[None]).tolist() == [[[0, 1]]]
 
 
-def test_the_network_gives_all_five_outputs():
-    network = Network(TINY).eval()
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_the_network_gives_all_five_outputs(encoder):
+    network = Network(replace(TINY, encoder=encoder)).eval()
     scrambled(network.geometry)
     out = network(torch.rand(2, 128, 3) - 0.5)
     assert (out.instance.shape, out.semantic.shape) == ((2, 5, 128), (2, 3, 128))
@@ -75,6 +76,40 @@ def test_the_network_gives_all_five_outputs():
     # The decoder is linear before it squashes, so Geo-is is a blend of the classes' sizes there.
     logits = [((s[..., :3] - 0.02) / 0.8).logit() for s in (out.semantic_shapes, out.class_shapes)]
     assert torch.allclose(logits[0], out.attention @ logits[1], atol=1e-4)
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_an_encoder_uses_all_its_layers_and_keeps_shapes_apart(encoder):
+    module, points = ENCODERS[encoder](16, 8, 4), torch.rand(3, 128, 3)
+    (module(points) * torch.randn(3, 128, 16)).sum().backward()
+    assert all(parameter.grad is not None for parameter in module.parameters())
+    assert torch.allclose(module.eval()(points)[:1], module(points[:1]), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("encoder", "millions"), [("pointnet++", 1.9), ("pointmlp-elite", 1.4), ("pointmlp", 16.8)]
+)
+def test_each_network_is_about_the_size_that_the_paper_gives(encoder, millions):
+    with torch.device("meta"):
+        network = Network(Config(encoder=encoder))
+    assert sum(p.numel() for p in network.parameters()) / 1e6 == pytest.approx(millions, rel=0.25)
+
+
+def test_the_ablations_fix_the_temperature_at_one_and_put_softmax_for_sparsemax():
+    network = Network(replace(TINY, sparsemax=False, adaptive_temperature=False)).eval()
+    points = torch.rand(1, 128, 3)
+    for_instances, for_classes = network.encoder(points).chunk(2, -1)
+    weights = [
+        pursuit.out(pursuit.hidden(features)).softmax(1).mT
+        for pursuit, features in (
+            (scrambled(network.instance_pursuit), for_instances),
+            (scrambled(network.semantic_pursuit), for_classes),
+        )
+    ]
+    products = (weights[0] @ for_classes) @ (weights[1] @ for_classes).mT
+    out = network(points)
+    assert torch.allclose(out.attention, (products / math.sqrt(8)).softmax(-1), atol=1e-6)
+    assert torch.allclose(out.translations, weights[0] @ points, atol=1e-6)
 
 
 def test_a_part_exists_with_over_20_of_2048_points():
@@ -162,6 +197,10 @@ def header(version="1", **config):
         (None, "not written by `aissr train`"),
         (header(version="99"), "99, needs a newer AISSR"),
         (header(colour=1), "colour"),
+        (header(parts=7), "do not match its configuration"),
+        (header(width=10**6), "width must be a whole number from 2 to 256"),
+        (header(encoder="other"), "encoder must be one of"),
+        ({**header(), "format": "aissr-checkpoint"}, "it is an aissr-checkpoint file"),
     ],
 )
 def test_a_wrong_weights_file_is_refused_with_the_cause(tmp_path, metadata, cause):
@@ -170,9 +209,10 @@ def test_a_wrong_weights_file_is_refused_with_the_cause(tmp_path, metadata, caus
         load_network(tmp_path / "w")
 
 
-def test_missing_truncated_and_pickled_weights_are_refused(tmp_path):
+def test_missing_truncated_pickled_and_non_finite_weights_are_refused(tmp_path):
+    save_network(scrambled(Network(TINY), math.nan), tmp_path / "nan")
     (tmp_path / "truncated").write_bytes(SHIPPED.read_bytes()[:100_000])
     torch.save(Network(TINY).state_dict(), tmp_path / "pickled")
-    for name in ("missing", "truncated", "pickled"):
+    for name in ("missing", "truncated", "pickled", "nan"):
         with pytest.raises(AissrError, match=f"cannot load the weights .*{name}"):
             load_network(tmp_path / name)
