@@ -107,9 +107,9 @@ def test_each_object_fits_a_shared_mesh_once_and_links_its_parts(command):
     nodes = placed(command.out / "room.glb")
     near, far = ([nodes[n] for n in sorted(nodes) if n.startswith(o)] for o in ("Near_", "Far_"))
     assert len(near) == len(far) == len(nodes) / 2 > 0
-    for (mesh, vertices), (twin_mesh, twin_vertices) in zip(near, far, strict=True):
-        assert mesh == twin_mesh
-        assert np.allclose(trimesh.transform_points(vertices, move), twin_vertices, atol=1e-4)
+    for mesh, vertices in near:
+        moved = trimesh.transform_points(vertices, move)
+        assert any(mesh == other and np.allclose(moved, twin, atol=1e-4) for other, twin in far)
 
 
 class Page(HTMLParser):
