@@ -11,7 +11,8 @@ from .engine.errors import AissrError
 COMMANDS = {
     "convert": ("batch.command", "blender", "turn model files or folders into parts"),
     "demo": ("batch.demo", "blender", "abstract a chair, and write a .blend and a picture"),
-    "train": ("training.command", "train", "train the network on point clouds"),
+    "train": ("training.command", "train", "train the network on meshes or point clouds"),
+    "evaluate": ("training.evaluation.command", "train", "print the paper's tables for a method"),
 }
 WRONG_CALL = 2
 INTERRUPTED = 130

@@ -1,7 +1,9 @@
-"""What is trained when: the loss weights and the cascade, over the share of the run that is done."""
+"""What is trained when: loss weights, cascade and learning rate, by the share of the run done."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, fields, replace
 
+from ..engine.errors import AissrError
 from ..engine.network.decoders import Stage
 
 
@@ -13,15 +15,29 @@ class Recipe:
     anti_collapse: float = 0.3  # doubled for the first fifth
     compactness: float = 0.1  # tripled for the first fifth
     alignment: float = 0.01
-    revival: float = 0.0
-    compactness_from: float = 0.0  # the share of the run before which it is off
     threshold: float = 0.05  # distances that the anti-collapse loss ignores
-    detach_distances: bool = False  # the anti-collapse loss then moves only the segmentation
     learning_rate: float = 1e-3
     final_learning_rate: float = 3e-4
     weight_decay: float = 1e-3
+    # The rest are departures from the paper, and are off by default.
+    revival: float = 0.0
+    compactness_from: float = 0.0  # the share of the run before which it is off
+    detach_distances: bool = False  # the anti-collapse loss then moves only the segmentation
+    clip: float = 0.0  # the gradient's greatest norm; 0 is no limit
+    balance: bool = False  # draw each category equally often
+    augment: bool = False  # turn, mirror and stretch the shapes
+    skip: float = 0.0  # the share of the schedule that counts as done from the start
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.type is bool and not isinstance(value, bool):
+                raise AissrError(f"{field.name} must be true or false, not {value!r}")
+            if not (isinstance(value, int | float) and 0 <= value < math.inf):
+                raise AissrError(f"{field.name} must be a number from 0 up, not {value!r}")
 
     def weights(self, done: float) -> dict[str, float]:
+        done = max(done, self.skip)
         early = done < 0.2
         compactness = self.compactness if done >= self.compactness_from else 0.0
         return {
@@ -33,23 +49,32 @@ class Recipe:
             "alignment": self.alignment,
         }
 
+    def stage(self, done: float) -> Stage:
+        done = max(done, self.skip)
+        if done < 0.2:
+            return Stage.CUBOIDS
+        return Stage.SUPERQUADRICS if done < 0.4 else Stage.DEFORMABLE
 
-def stage_at(done: float) -> Stage:
-    if done < 0.2:
-        return Stage.CUBOIDS
-    return Stage.SUPERQUADRICS if done < 0.4 else Stage.DEFORMABLE
+    def rate(self, done: float) -> float:
+        left = (1 + math.cos(math.pi * done)) / 2
+        return left * self.learning_rate + (1 - left) * self.final_learning_rate
 
 
+# In a short run the paper's recipe falls to two parts. docs/training.md has the figures.
+STEADY = Recipe(
+    anti_collapse=0.03,
+    threshold=0,
+    learning_rate=3e-3,
+    final_learning_rate=1e-4,
+    revival=0.01,
+    compactness_from=0.4,
+    detach_distances=True,
+    clip=1.0,
+    balance=True,
+    augment=True,
+)
 RECIPES = {
-    # In a short run the paper's recipe falls to two parts. docs/training.md has the figures.
-    "steady": Recipe(
-        anti_collapse=0.03,
-        revival=0.01,
-        compactness_from=0.4,
-        threshold=0,
-        detach_distances=True,
-        learning_rate=3e-3,
-        final_learning_rate=1e-4,
-    ),
+    "steady": STEADY,
     "paper": Recipe(),
+    "fine-tune": replace(STEADY, skip=0.4, learning_rate=5e-4),
 }

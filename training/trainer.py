@@ -1,30 +1,23 @@
-"""The training loop: one stage, with all five losses."""
+"""The training loop: one stage, with all five losses, in one process or in torchrun's several."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterator
 
+import numpy as np
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor
-from torch.utils.data import DataLoader, WeightedRandomSampler
+from torch.utils.data import DataLoader
 
 from ..engine.device import choose_device
 from ..engine.errors import AissrError
 from ..engine.network.model import Network, Prediction
 from . import losses
-from .data import Clouds
-from .recipes import Recipe, stage_at
+from .data.stream import Stream
+from .plan import Plan
+from .recipes import Recipe
 
-
-@dataclass(frozen=True)
-class Run:
-    """The defaults are the paper's."""
-
-    steps: int = 61_600  # 6.9 million shapes
-    batch: int = 112
-    samples: int = 256  # I, on each primitive
-    precision: str = "no"  # or bf16
-    device: str = "auto"
+Figures = dict[str, float]
 
 
 def loss_terms(
@@ -47,32 +40,68 @@ def loss_terms(
     return {name: term.mean() for name, term in terms.items()}
 
 
-def train(network: Network, clouds: Clouds, recipe: Recipe, run: Run) -> Iterator[dict[str, float]]:
-    """Train `network` in place. After each step, yield its losses and the parts a shape keeps."""
-    accelerator = Accelerator(
-        cpu=choose_device(run.device).type == "cpu", mixed_precision=run.precision
-    )
-    sampler = WeightedRandomSampler(clouds.weights.tolist(), run.steps * run.batch)
-    optimiser = torch.optim.AdamW(
-        network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay
-    )
-    decay = torch.optim.lr_scheduler.CosineAnnealingLR(
-        optimiser, run.steps, recipe.final_learning_rate
-    )
-    model, optimiser, batches, decay = accelerator.prepare(
-        network.train(), optimiser, DataLoader(clouds, run.batch, sampler=sampler), decay
-    )
-    for step, points in enumerate(batches):
-        done = step / len(batches)
-        prediction = model(points, stage_at(done))
-        terms = loss_terms(points, prediction, recipe, run.samples)
+class Trainer:
+    """Its whole state is the network, the optimiser and `step`, from which all chance is seeded."""
+
+    def __init__(self, network: Network, stream: Stream, plan: Plan, device: str = "auto") -> None:
+        self.network, self.stream, self.plan, self.step = network, stream, plan, 0
+        self.accelerator = Accelerator(
+            cpu=choose_device(device).type == "cpu",
+            mixed_precision=plan.precision,
+            # The cascade's frozen maps get no gradient.
+            kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+        )
+        processes = self.accelerator.num_processes
+        if plan.batch % processes or plan.batch < 2 * processes:
+            raise AissrError(
+                f"a batch of {plan.batch} does not split evenly over {processes} process(es), "
+                "with at least two shapes each"
+            )
+        self.model = self.accelerator.prepare(network.train())
+        self.optimiser = torch.optim.AdamW(
+            network.parameters(), weight_decay=plan.recipe.weight_decay
+        )
+
+    def run(self, stop: Callable[[], bool] = lambda: False, workers: int = 0) -> Iterator[Figures]:
+        """Train in place, and yield each step's figures. All processes end once one would stop."""
+        accelerator, batch = self.accelerator, self.plan.batch
+        rank, processes = accelerator.process_index, accelerator.num_processes
+        places = (
+            list(range(step * batch + rank, (step + 1) * batch, processes))
+            for step in range(self.step, self.plan.steps)
+        )
+        for points in DataLoader(self.stream, batch_sampler=places, num_workers=workers):
+            terms = self._backward(points.to(accelerator.device))
+            terms["stop"] = terms["loss"].new_tensor(stop())
+            means = accelerator.reduce(torch.stack([*terms.values()]).detach(), "mean")
+            figures = dict(zip(terms, means.tolist(), strict=True))
+            if bad := [name for name, value in figures.items() if not math.isfinite(value)]:
+                raise AissrError(f"not finite at step {self.step + 1}: {', '.join(bad)}")
+
+            figures["learning_rate"] = self.plan.recipe.rate(self.step / self.plan.steps)
+            self.optimiser.param_groups[0]["lr"] = figures["learning_rate"]
+            self.optimiser.step()
+            self.optimiser.zero_grad()
+            self.step += 1
+            stopping = figures.pop("stop")
+            yield figures
+            if stopping:
+                return
+
+    def _backward(self, points: Tensor) -> dict[str, Tensor]:
+        plan, recipe, done = self.plan, self.plan.recipe, self.step / self.plan.steps
+        seeds = np.random.SeedSequence([plan.seed, self.step, self.accelerator.process_index])
+        torch.manual_seed(seeds.generate_state(1)[0])
+        prediction = self.model(points, recipe.stage(done))
+        terms = loss_terms(points, prediction, recipe, plan.samples)
         loss = torch.stack([w * terms[name] for name, w in recipe.weights(done).items()]).sum()
-        if not loss.isfinite():
-            raise AissrError(f"the loss is not finite at step {step + 1}")
-        accelerator.backward(loss)
-        accelerator.clip_grad_norm_(model.parameters(), 1.0)
-        optimiser.step()
-        decay.step()
-        optimiser.zero_grad()
-        terms["parts"] = prediction.exists.sum(1).float().mean()
-        yield {name: term.item() for name, term in terms.items()}
+        self.accelerator.backward(loss)
+        norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), recipe.clip or math.inf)
+        members = torch.nn.functional.one_hot(prediction.classes, plan.config.semantics)
+        return {
+            "loss": loss,
+            **terms,
+            "gradient": norm,
+            "parts": prediction.exists.sum(1).float().mean(),
+            "kinds": (members * prediction.exists[..., None]).amax(1).sum(1).float().mean(),
+        }

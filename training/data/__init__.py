@@ -1,0 +1,1 @@
+"""Shapes to train and test on: files, published data sets and a generator."""

@@ -1,0 +1,62 @@
+"""Endless shapes with known parts, classes and repeats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import trimesh
+
+from ...engine.abstraction import Abstraction
+from ...engine.cube import triangulate
+from ...engine.surface import mesh_surface
+from .cloud import POINTS, Cloud, normalised
+from .families import FAMILIES
+from .kit import Kit
+
+ENDLESS = 2**40
+OVERSAMPLING = 2  # since samples inside other parts are dropped
+
+
+def build(family: str, rng: np.random.Generator) -> Abstraction:
+    kit = Kit(rng)
+    FAMILIES[family](kit)
+    return kit.finished()
+
+
+def triangles_of(shape: Abstraction) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """All parts as one mesh: vertices (V, 3), triangles (T, 3) and each triangle's part (T,)."""
+    vertices, faces = zip(*shape.meshes(), strict=True)
+    triangles = [triangulate(some) for some in faces]
+    owners = np.arange(len(triangles)).repeat([len(some) for some in triangles])
+    return *trimesh.util.append_faces(vertices, triangles), owners
+
+
+@dataclass(frozen=True)
+class Generated(Sequence[Cloud]):
+    """The families take turns. An index always gives the same shape, and the splits share none."""
+
+    families: tuple[str, ...]
+    split: str
+    length: int
+    points: int = POINTS
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, index: int) -> Cloud:  # type: ignore[override]
+        if index not in range(self.length):
+            raise IndexError(index)
+        number, turn = divmod(index, len(self.families))
+        family = self.families[turn]
+        shape = build(family, np.random.default_rng([number, *f"{self.split} {family}".encode()]))
+        vertices, triangles, owners = triangles_of(shape)
+        surface = mesh_surface(normalised(vertices), triangles, OVERSAMPLING * self.points)
+        instance = owners[surface.triangles][: self.points]
+        labels = {
+            "instance": instance,
+            "semantic": np.array([part.semantic for part in shape.parts])[instance],
+            "kind": np.array([part.kind for part in shape.parts])[instance],
+        }
+        return Cloud(
+            normalised(surface.points[: self.points]), family, f"{family}/{number}", labels
+        )

@@ -1,0 +1,1 @@
+"""The paper's Tables III to V, for any method and data."""

@@ -1,0 +1,98 @@
+"""The options of `aissr train`, and the network and the recipe that they describe."""
+
+import argparse
+import json
+import math
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..engine.errors import AissrError
+from ..engine.network.model import ENCODERS, Network
+from ..engine.network.weights import SHIPPED, load_network
+from ..engine.settings import DEVICES
+from .arguments import at_least
+from .data import sources
+from .plan import NETWORKS, Plan
+from .recipes import RECIPES, Recipe
+
+SIZES = {
+    "points": "N, the points in a cloud",
+    "parts": "M, the most parts in a shape",
+    "semantics": "S, the most semantic classes",
+    "features": "D, the length of a part's features",
+    "width": "the width of the encoder's first layer",
+    "group": "the neighbours that the encoder first pools",
+}
+# Table VII's switches, and ours for the revival loss.
+LOSSES = ("hausdorff", "anti-collapse", "compactness", "alignment", "revival")
+MECHANISMS = ("adaptive-temperature", "sparsemax")
+
+
+def parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "aissr train",
+        description="Train the AISSR network, with no labels. The same command resumes a run.",
+    )
+    add = parser.add_argument
+    add("data", nargs="+", metavar="DATA", help=f"{sources.HELP}. Several are drawn equally often")
+    add("--out", type=Path, required=True, help="a folder for the weights, checkpoint and logs")
+
+    add = parser.add_argument_group("network").add_argument
+    add("--init", metavar="FILE", help="fine-tune these weights, or `shipped`")
+    add("--network", choices=NETWORKS, help="the sizes to start from (default: paper)")
+    add("--encoder", choices=ENCODERS, help="default: pointnet++")
+    for name, meaning in SIZES.items():
+        sizes = ", ".join(f"{key} {getattr(config, name)}" for key, config in NETWORKS.items())
+        add(f"--{name}", type=int, help=f"{meaning} ({sizes})")
+
+    group = parser.add_argument_group("recipe")
+    add, length = group.add_argument, group.add_mutually_exclusive_group().add_argument
+    add("--recipe", choices=RECIPES, help="default: steady, or fine-tune with --init")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="change the recipe")
+    add("--without", action="append", default=[], choices=LOSSES + MECHANISMS, help="an ablation")
+    length("--steps", type=at_least(1), default=Plan.steps, help="default: %(default)s")
+    length("--epochs", type=at_least(1), help="the length in passes over the data")
+    add(
+        "--batch", type=at_least(2), default=Plan.batch, help="shapes a step (default: %(default)s)"
+    )
+    add("--samples", type=at_least(1), default=Plan.samples, help="I, the points on a primitive")
+    add("--precision", choices=("no", "bf16"), default=Plan.precision, help="mixed precision")
+    add("--seed", type=at_least(0), default=Plan.seed, help="for all that is random")
+
+    add = parser.add_argument_group("running").add_argument
+    add("--device", choices=DEVICES, default="auto")
+    add("--minutes", type=at_least(0, float), default=math.inf, help="save and stop after so long")
+    add("--save-every", type=at_least(1), default=200, metavar="STEPS", help="default: %(default)s")
+    add("--validate", metavar="DATA", help="plot the Chamfer distance on some of its test shapes")
+    sources.add_arguments(parser)
+    return parser
+
+
+def first_network(args: argparse.Namespace) -> Network:
+    chosen: dict[str, Any] = {
+        name: value for name in (*SIZES, "encoder") if (value := getattr(args, name)) is not None
+    }
+    chosen |= {name.replace("-", "_"): False for name in args.without if name in MECHANISMS}
+    if args.init is None:
+        torch.manual_seed(args.seed % 2**63)
+        return Network(replace(NETWORKS[args.network or "paper"], **chosen))
+    if chosen or args.network:
+        raise AissrError(f"--init fixes the network: {next(iter(chosen), 'network')} cannot be set")
+    return load_network(SHIPPED if args.init == "shipped" else Path(args.init))
+
+
+def recipe(args: argparse.Namespace) -> Recipe:
+    changes, names = {}, [field.name for field in fields(Recipe)]
+    for setting in args.set:
+        name, _, value = setting.partition("=")
+        if name not in names:
+            raise AissrError(f"--set takes one of {', '.join(names)}, not {name!r}")
+        try:
+            changes[name] = json.loads(value)
+        except ValueError as error:
+            raise AissrError(f"--set {name} needs a number, true or false: {value!r}") from error
+    changes |= {name.replace("-", "_"): 0.0 for name in args.without if name in LOSSES}
+    return replace(RECIPES[args.recipe or ("fine-tune" if args.init else "steady")], **changes)

@@ -1,0 +1,28 @@
+"""All that decides a run's result. A run resumes only under the same plan."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ..engine.network.model import Config
+from .recipes import Recipe
+
+NETWORKS = {"paper": Config(), "small": Config(points=1024, features=64, width=32, group=12)}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The defaults are the paper's."""
+
+    config: Config
+    recipe: Recipe
+    steps: int = 61_600  # 6.9 million shapes
+    batch: int = 112  # over all processes
+    samples: int = 256  # I, on each primitive
+    precision: str = "no"  # or bf16
+    seed: int = 0
+    data: str = ""  # the shapes' fingerprint
+    init: str = ""  # and that of the weights to start from
+
+    def settings(self) -> dict[str, Any]:
+        own = asdict(self)
+        return own.pop("config") | own.pop("recipe") | own
