@@ -60,7 +60,7 @@ class Recipe:
         return left * self.learning_rate + (1 - left) * self.final_learning_rate
 
 
-# In a short run the paper's recipe falls to two parts. docs/training.md has the figures.
+# In a short run the paper's recipe falls to a few parts. docs/training.md has the figures.
 STEADY = Recipe(
     anti_collapse=0.03,
     threshold=0,

@@ -105,6 +105,14 @@ def test_modelnet_with_its_own_split_and_its_run_on_headers(tmp_path):
         read(tmp_path, categories=["sofa"])
 
 
+def test_shapenet_core_is_held_out_by_name(tmp_path):
+    for i in range(8):
+        put(tmp_path / f"03001627/{i}/models/model_normalized.obj", TOWER)
+    train, test = (read(tmp_path, split, hold_out=True) for split in ("train", "test"))
+    assert len({cloud.name for cloud in train + test}) == len(train + test) == 8
+    assert {cloud.category for cloud in train + test} == {"03001627"}
+
+
 @pytest.mark.parametrize("normals", [True, False])
 def test_shapenet_part_in_both_of_its_layouts(tmp_path, normals):
     put(tmp_path / "synsetoffset2category.txt", "Airplane\t02691156\nChair\t03001627\n")
