@@ -17,7 +17,7 @@ from .options import Options, Tools
 from .recipe import product
 
 Submit = Callable[[Path, str], Future[Outcome]]  # takes a source and its outputs' stem
-MOST_DEFAULT_JOBS = 8  # each holds about a gigabyte, and a share of the GPU if there is one
+MOST_DEFAULT_JOBS = 8  # each holds most of a gigabyte, and a share of the GPU if there is one
 
 
 def cores() -> int:
