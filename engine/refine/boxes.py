@@ -5,9 +5,10 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from ..superquadric import EXPONENTS, SIZE
+from ..superquadric import BEND, EXPONENTS, SIZE, TAPER
 from .evidence import draw
 from .parts import Parts
+from .solver import rotation, within_limits
 from .target import Target
 
 POINTS = 96
@@ -18,7 +19,7 @@ GROWTH = (0.004, 0.01, 0.02, 0.035, 0.05, 0.07, 0.09, 0.12, 0.15, 0.18, 0.22, 0.
 
 def boxes_around(sets: Tensor, target: Target) -> Parts:
     """A tight box for each set of surface points (P, S), with its axes from shortest to longest."""
-    index = draw(sets.float() + 1e-9, POINTS)
+    index = _some(sets)
     points, normals = target.points.T[index], target.normals.T[index]  # (P, POINTS, 3)
     offsets = points - points.mean(1, keepdim=True)
     principal = torch.linalg.eigh(offsets.mT @ offsets).eigenvectors
@@ -33,7 +34,9 @@ def boxes_around(sets: Tensor, target: Target) -> Parts:
     own = torch.eye(3, device=points.device).expand_as(principal)
     frames = torch.cat([own[:, None], principal[:, None], suggested], 1)  # (P, F, 3, 3)
     low, high = (frames.mT @ points.mT[:, None]).aminmax(dim=3)
-    best = torch.arange(len(sets)), (high - low + 0.01).prod(2).argmin(1)
+    volumes = (high - low + 0.01).prod(2)
+    volumes[:, 2:] *= 1.2  # a cone's tightest box is askew
+    best = torch.arange(len(sets)), volumes.argmin(1)
 
     sizes, order = ((high - low)[best] / 2).clamp(min=0.001).sort(stable=True)
     shapes = sizes.new_zeros(len(sets), 9)
@@ -42,6 +45,36 @@ def boxes_around(sets: Tensor, target: Target) -> Parts:
     axes = frames[best].gather(2, order[:, None].expand(-1, 3, 3))
     axes[:, :, 0] *= axes.det().sign()[:, None]
     return Parts.untied(shapes, axes, centres)
+
+
+def _some(sets: Tensor) -> Tensor:
+    return draw(sets.float() + 1e-9, POINTS)
+
+
+def shaped(boxes: Parts, sets: Tensor, target: Target) -> Parts:
+    """The boxes around these sets, bent along the points' middle line and tapered to their spread."""
+    local = boxes.to_local(target.points[:, _some(sets)].transpose(0, 1))
+    length = boxes.sizes[:, 2:]
+    across, along = local[:, :2].mT, local[:, 2] / length  # (P, POINTS, 2), (P, POINTS)
+    powers = torch.stack([along**0, along, along**2], 2)
+    line = _regression(powers, across)  # (P, 3, 2) offset, tilt and sag
+    spread = (across - powers @ line).abs()
+    mean, rise = _regression(powers[..., :2], spread).unbind(1)
+    taper = (rise / mean.clamp(min=1e-4)).clamp(-0.9, 0.9)
+
+    shapes = boxes.shapes.clone()
+    shapes[:, :2] = (spread / (1 + taper[:, None] * along[..., None])).quantile(0.9, 1)
+    shapes[:, TAPER], shapes[:, BEND] = taper, 4 * line[:, 2] / length
+    offset, tilt = torch.nn.functional.pad(line[:, :2], (0, 1)).unbind(1)
+    turn = torch.linalg.cross(tilt.new_tensor([[0, 0, 1]]), tilt / length)
+    centres = boxes.to_world(offset[..., None])[..., 0]
+    return Parts.untied(within_limits(shapes), boxes.axes @ rotation(turn), centres)
+
+
+def _regression(inputs: Tensor, outputs: Tensor) -> Tensor:
+    """(P, N, I), (P, N, O) -> (P, I, O)"""
+    gram = inputs.mT @ inputs + 0.1 * torch.eye(inputs.shape[2], device=inputs.device)
+    return torch.linalg.solve_ex(gram, inputs.mT @ outputs).result
 
 
 def grown(boxes: Parts, target: Target) -> Parts:

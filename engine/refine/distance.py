@@ -85,7 +85,7 @@ class Probe(Straightened):
         margin = self.box.relu()
         straight = (self.x, self.y, self.z)
         self.halves = (self.width + margin, self.depth + margin, parts.sizes[:, 2:] + margin)
-        self.lengths = [coordinate.abs().add_(1e-7) for coordinate in straight]
+        self.lengths = [coordinate.abs().clamp_(min=1e-5) for coordinate in straight]
         log_x, log_y, log_z = (
             (a / b).log_() for a, b in zip(self.lengths, self.halves, strict=True)
         )

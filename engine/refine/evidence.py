@@ -71,15 +71,18 @@ class Evidence:
 
 def _chances(parts: Parts, target: Target, rivals: Tensor) -> Tensor:
     """(P, N) for near points that the part could win. Each pair of its faces gets an equal
-    share, or the few points at a rod's ends would be missed."""
+    share, as do the points outside it, or the few at a rod's ends would be missed."""
     near, tariff = Straightened(parts, target.points), target.tariff
     distances = near.box.relu()
     chances = tariff.slope(distances) * (tariff.penalty(distances) < rivals + 0.004)
     chances *= distances < 2 * tariff.reach
     chances[:, target.on_surface :] *= near.box[:, target.on_surface :] > -0.03
-    faces = (chances * (beyond > near.box - 0.008) for beyond in near.beyond)
-    x, y, z = (face / (face.sum(1, keepdim=True) + 10) for face in faces)
-    return (x + y + z).add_(1e-10)
+    groups = [beyond > near.box - 0.008 for beyond in near.beyond] + [distances > 0.002]
+    total = torch.full_like(chances, 1e-10)
+    for group in groups:
+        members = chances * group
+        total.addcdiv_(members, members.sum(1, keepdim=True) + 10)
+    return total
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from .distance import Probe
 from .parts import SHAPE, SHIFT, TURN, Parts, leaders
 from .solver import fit, rotation
 
-ALIKE = 1.35  # the greatest ratio of sizes at which a link is tried
+ALIKE = 1.7  # the greatest ratio of sizes at which a link is tried
 PARTNERS = 3  # tried for each kind at a time
 HARM = 6e-4  # how much a link may add to the mean distance where its parts lie
 # The 48 ways to rename a part's axes.

@@ -16,8 +16,8 @@ from .links import linked
 from .parts import Parts
 from .plain import lengthwise, plain
 from .scene import Scene
-from .search import pruned, search
-from .segments import segments
+from .search import Problem, pruned, search
+from .segments import loose_pieces, network_segments
 from .symmetry import find_symmetry
 from .tariff import Tariff
 
@@ -31,9 +31,15 @@ def refine(
     scene = Scene.of(surface, choose_device(settings.device))
     target = scene.target(Tariff.for_detail(settings.detail))
     symmetry = find_symmetry(scene.surface, target)
-    sets = target.points.new_tensor(segments(source, scene.upright, target.samples, settings)) > 0
+    pieces = loose_pieces(source, scene.upright, target.samples)
+    guesses = network_segments(scene.upright, target.samples, settings)
+    problem = Problem(
+        symmetry,
+        *(target.points.new_tensor(sets) > 0 for sets in (pieces, guesses)),
+        settings.max_parts,
+    )
     progress(0.1)
-    assembly = search(target, symmetry, sets, settings.max_parts, lambda d: progress(0.1 + 0.6 * d))
+    assembly = search(target, problem, lambda done: progress(0.1 + 0.6 * done))
     assembly = linked(pruned(polished(assembly, scene)))
     parts = lengthwise(finished(assembly, scene, lambda done: progress(0.8 + 0.2 * done)))
     return scene.draft(parts, semantic_classes(parts), source.sites())

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..superquadric import EXPONENTS
 from .assembly import Assembly
-from .boxes import boxes_around, grown
+from .boxes import boxes_around, grown, shaped
 from .distance import box_distances
 from .evidence import draw
 from .parts import Parts, dense, group_min, leaders, membership
@@ -42,7 +42,10 @@ def around(sets: Tensor, target: Target) -> Proposals:
     discs = _rounded(boxes.rolled(torch.ones_like(boxes.kinds)))
     wanted = box_distances(boxes, target.points) < 0
     wanted[:, : target.on_surface] = sets
-    return Proposals.single(Parts.join(boxes, discs), target.tariff.reach * wanted.repeat(2, 1))
+    return Proposals.single(
+        shaped(Parts.join(boxes, discs), sets.repeat(2, 1), target),
+        target.tariff.reach * wanted.repeat(2, 1),
+    )
 
 
 def seeded(target: Target, paid: Tensor, count: int, rng: np.random.Generator) -> Proposals:
@@ -74,20 +77,22 @@ def changes(present: Assembly, rng: np.random.Generator) -> list[Proposals]:
     sets = (orbits.float() @ owned.float() > 0).where(whole, owned[heads])
     found = [
         Proposals.single(_varied(parts[heads].alone(), rng, (0, 0.5, 0.5)), rivals),
-        Proposals.single(_varied(boxes_around(sets, target), rng), rivals),
+        Proposals.single(_guesses(sets, target, rng), rivals),
         _splits(parts[heads], owned[heads], rivals, target, rng),
     ]
 
     near = box_distances(parts[heads], target.points[:, : target.on_surface]) < 0.02
     contact = near.float() @ owned.float().T  # (O, P)
     contact[torch.arange(len(heads)), heads] = 0
-    luck = contact.sqrt() * contact.new_tensor(rng.random(contact.shape))
+    girths = (parts.sizes.sort().values[:, :2] + 0.003).log()
+    alike = (girths[heads, None] - girths).abs().sum(2).neg().exp()
+    luck = contact.sqrt() * alike * contact.new_tensor(rng.random(contact.shape))
     touching, others = luck.topk(min(2, len(parts)), 1)
     orbit, rank = (touching > 0).nonzero().T
     if len(orbit):
         other = others[orbit, rank]
         rivals = present.without(orbits[orbit] | (parts.orbits[other, None] == parts.orbits))
-        merged = _varied(boxes_around(owned[heads[orbit]] | owned[other], target), rng)
+        merged = _guesses(owned[heads[orbit]] | owned[other], target, rng)
         found += [Proposals.single(merged, rivals), Proposals(parts[other].alone(), rivals, orbit)]
     return found
 
@@ -109,6 +114,10 @@ def contenders(offered: Assembly, present: Assembly, count: int) -> Proposals:
     best = (fewer / (excess + 1e-4)).topk(min(count, len(fewer))).indices
     heads = offered.parts[leaders(offered.parts.orbits)[best]]
     return Proposals.single(heads.alone(), present.without(removed[best]))
+
+
+def _guesses(sets: Tensor, target: Target, rng: np.random.Generator) -> Parts:
+    return shaped(_varied(boxes_around(sets, target), rng), sets, target)
 
 
 def _varied(
@@ -134,5 +143,5 @@ def _splits(
     cut = parts.sizes[rows, axis] * rivals.new_tensor(rng.uniform(-0.6, 0.6, len(parts)))
     above = parts.to_local(target.points)[rows, axis] > cut[:, None]
     sides = torch.cat([above, ~above])
-    boxes = boxes_around(owned.repeat(2, 1) & sides[:, : target.on_surface], target)
-    return Proposals(_varied(boxes, rng), rivals.repeat(2, 1) * sides, rows.repeat(2))
+    halves = _guesses(owned.repeat(2, 1) & sides[:, : target.on_surface], target, rng)
+    return Proposals(halves, rivals.repeat(2, 1) * sides, rows.repeat(2))

@@ -1,12 +1,13 @@
 """The search for structure: propose parts, fit them, choose the best, and fit those together."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..superquadric import BEND, TAPER
 from . import orbits, proposals
 from .assembly import Assembly
 from .parts import Parts, dense, group_min, membership
@@ -22,35 +23,48 @@ DISCOUNTS = (0.7, 0.5, 0.5, 0.7, 1.0, 1.0, 1.0)
 SEGMENT_ROUNDS = (0, 3)  # in which the segments are proposed
 TWIN = 0.6  # the price of each further twin, as a share of the first's
 CROSSWISE = 0.3  # more for a rod whose z runs across it, since sliders would bend it sideways
-SEEDS = 24
-CONTENDERS = 8
-ROUGHLY, WHOLLY = 0.7, 0.93  # the share of a part's surroundings that is symmetric
+DEFORMED = 0.5
+CUTTING = 6e-3
+SMALL_PIECE = 0.15
+SEEDS = 16
+BLURS = (0.008, 0.004)
+DRAWS = 96
+SETTLE = (0.004, 0.002)
+CONTENDERS = 16
+ROUGHLY, WHOLLY = 0.7, 0.985  # the share of a part's surroundings that is symmetric
 STARVED = 0.02  # the share of the surface that may be left bare at the cap
 
 
-def search(
-    target: Target,
-    symmetry: Symmetry,
-    segments: Tensor,
-    most_parts: int,
-    progress: Callable[[float], None],
-) -> Assembly:
-    """`segments` (K, S) are sets of surface points that may each be a part."""
+@dataclass(frozen=True)
+class Problem:
+    symmetry: Symmetry
+    pieces: Tensor  # (K, S) the target's surface points in each of the source's loose pieces
+    guesses: Tensor  # (K, S) other sets that may each be a part
+    most_parts: int
+
+
+def search(target: Target, problem: Problem, progress: Callable[[float], None]) -> Assembly:
+    whole = problem.pieces.new_ones(1, target.on_surface)
+    segments = torch.cat([whole, problem.pieces, problem.guesses])
     rng = np.random.default_rng(0)
     bare = torch.full_like(target.weights, target.tariff.reach)
-    found = [proposals.seeded(target, bare, 2 * SEEDS, rng)]
+    found = [proposals.seeded(target, bare, 3 * SEEDS, rng)]
     assembly = Assembly.of(found[0].parts[:1], target)[:0]  # no parts yet
     for done, discount in enumerate(DISCOUNTS):
         if done in SEGMENT_ROUNDS:
             found.append(proposals.around(segments, target))
-        parts, offers = _fitted(Proposals.join(found), target, symmetry)
+        parts, offers = _fitted(Proposals.join(found), target, problem.symmetry)
         progress((done + 0.5) / len(DISCOUNTS))
         offered = Assembly.of(parts, target)
-        assembly = _chosen(assembly, offered, offers, discount, most_parts).settled((0.004, 0.002))
+        assembly = _chosen(assembly, offered, offers, discount, problem).settled(SETTLE)
         progress((done + 1) / len(DISCOUNTS))
         if done + 1 == len(DISCOUNTS):
             break
-        if done and target.tariff != target.tariff.lenient() and _starved(assembly, most_parts):
+        if (
+            done
+            and target.tariff != target.tariff.lenient()
+            and _starved(assembly, problem.most_parts)
+        ):
             target = replace(target, tariff=target.tariff.lenient())
             assembly, offered = (Assembly.of(a.parts, target) for a in (assembly, offered))
         found = [
@@ -63,11 +77,9 @@ def search(
 
 def pruned(assembly: Assembly) -> Assembly:
     """Without the orbits that add next to nothing."""
-    table = _offers(assembly, dense(assembly.parts.orbits), min(DISCOUNTS))
-    everything = list(range(len(table.prices)))
-    return _only(
-        assembly, dense(assembly.parts.orbits), select(table, everything, len(assembly.parts))
-    )
+    ids = dense(assembly.parts.orbits)
+    table = _offers(assembly, ids, min(DISCOUNTS) * _prices(assembly))
+    return _only(assembly, ids, select(table, ids.unique().tolist(), len(ids)))
 
 
 def _starved(assembly: Assembly, most_parts: int) -> bool:
@@ -79,7 +91,7 @@ def _starved(assembly: Assembly, most_parts: int) -> bool:
 def _fitted(found: Proposals, target: Target, symmetry: Symmetry) -> tuple[Parts, Tensor]:
     """The proposals fitted and made symmetric, and the offer that each part belongs to."""
     rivals = found.rivals.clamp(max=target.tariff.sight)
-    parts = fit(found.parts, target, rivals, (0.008, 0.005, 0.003), draws=128)
+    parts = fit(found.parts, target, rivals, BLURS, draws=DRAWS)
     # Where the source is only roughly symmetric, a part is offered both with and without.
     shares = orbits.symmetric_shares(parts, symmetry, target)
     again = torch.isin(found.offers, found.offers[((shares > ROUGHLY) & (shares < WHOLLY)).any(1)])
@@ -93,23 +105,38 @@ def _fitted(found: Proposals, target: Target, symmetry: Symmetry) -> tuple[Parts
 
 
 def _chosen(
-    present: Assembly, offered: Assembly, offers: Tensor, discount: float, most_parts: int
+    present: Assembly, offered: Assembly, offers: Tensor, discount: float, problem: Problem
 ) -> Assembly:
     """The best mix of the offers and the present orbits."""
     pool, start = present + offered, len(present.parts.orbits.unique())
     offers = torch.cat([dense(present.parts.orbits), offers + start])
-    return _only(pool, offers, select(_offers(pool, offers, discount), [*range(start)], most_parts))
+    prices = discount * _prices(pool) + _cutting(pool, problem.pieces)
+    chosen = select(_offers(pool, offers, prices), [*range(start)], problem.most_parts)
+    return _only(pool, offers, chosen)
 
 
-def _offers(pool: Assembly, offers: Tensor, discount: float) -> Offers:
-    weights, tariff, members = pool.target.weights, pool.target.tariff, membership(offers).float()
-    twins = (pool.parts.orbits[:, None] == pool.parts.orbits).sum(1)
-    sizes, order = pool.parts.sizes.sort()
+def _prices(pool: Assembly) -> Tensor:
+    """(P,) what each part adds to the description."""
+    parts = pool.parts
+    twins = (parts.orbits[:, None] == parts.orbits).sum(1)
+    sizes, order = parts.sizes.sort()
     crosswise = (sizes[:, 2] > 3 * sizes[:, 1]) & (order[:, 2] != 2)
-    shares = TWIN + (1 - TWIN) / twins + CROSSWISE * crosswise
-    prices = pool.own + discount * tariff.price * shares
-    paid = group_min(pool.paid, offers) * weights
-    return Offers(paid, members @ prices, members.sum(1), tariff.reach * weights)
+    deformed = sum(parts.shapes[:, pair].norm(dim=1).clamp(max=0.5) for pair in (TAPER, BEND))
+    shares = TWIN + (1 - TWIN) / twins + CROSSWISE * crosswise + DEFORMED * deformed
+    return pool.target.tariff.price * shares
+
+
+def _cutting(pool: Assembly, pieces: Tensor) -> Tensor:
+    """(P,) what each part pays for taking only some of a small loose piece, such as a wheel."""
+    small = pieces[pieces.float().mean(1) < SMALL_PIECE].float()
+    held = (pool.paid[:, : pool.target.on_surface] < 0.004).float() @ small.T  # (P, K)
+    return CUTTING * held.minimum(small.sum(1) - held).sum(1) / pool.target.on_surface
+
+
+def _offers(pool: Assembly, offers: Tensor, prices: Tensor) -> Offers:
+    weights, members = pool.target.weights, membership(offers).float()
+    paid, unpaid = group_min(pool.paid, offers) * weights, pool.target.tariff.reach * weights
+    return Offers(paid, members @ (pool.own + prices), members.sum(1), unpaid)
 
 
 def _only(pool: Assembly, offers: Tensor, chosen: list[int]) -> Assembly:

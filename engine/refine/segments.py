@@ -14,20 +14,23 @@ from ..surface import Surface
 LEAST_SAMPLES = 6
 
 
-def segments(
-    source: Source, surface: Surface, samples: np.ndarray, settings: Settings
-) -> np.ndarray:
-    """(K, S) bool, over these samples of the surface. The first set is the whole."""
-    network = predict(surface, surface.points[samples], replace(settings, max_parts=MOST_PARTS))
-    labellings = [network.instance_labels]
-    if source.triangles is not None and surface.triangles is not None:
-        labellings.append(_pieces(source.vertices, source.triangles)[surface.triangles[samples]])
-    sets = [np.ones((1, len(samples)), dtype=bool)]
-    for labels in labellings:
-        values, counts = np.unique(labels, return_counts=True)
-        largest = np.argsort(-counts, kind="stable")[:MOST_PARTS]
-        sets.append(values[largest[counts[largest] >= LEAST_SAMPLES], None] == labels)
-    return np.vstack(sets)
+def network_segments(surface: Surface, samples: np.ndarray, settings: Settings) -> np.ndarray:
+    """(K, S) bool, over these samples of an upright surface."""
+    draft = predict(surface, surface.points[samples], replace(settings, max_parts=MOST_PARTS))
+    return _sets(draft.instance_labels)
+
+
+def loose_pieces(source: Source, surface: Surface, samples: np.ndarray) -> np.ndarray:
+    """(K, S) bool, over these samples of the source's surface. A cloud is one piece."""
+    if source.triangles is None or surface.triangles is None:
+        return np.ones((1, len(samples)), dtype=bool)
+    return _sets(_pieces(source.vertices, source.triangles)[surface.triangles[samples]])
+
+
+def _sets(labels: np.ndarray) -> np.ndarray:
+    values, counts = np.unique(labels, return_counts=True)
+    largest = np.argsort(-counts, kind="stable")[:MOST_PARTS]
+    return values[largest[counts[largest] >= LEAST_SAMPLES], None] == labels
 
 
 def _pieces(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:

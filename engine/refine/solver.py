@@ -18,8 +18,9 @@ ROUNDEST = 1.3  # beyond it a shape is a turned box, which edits badly
 LOWEST = (*[THINNEST] * 3, *[EXPONENT_RANGE[0]] * 2, *[-MAX_TAPER] * 2, *[-MAX_BEND] * 2)
 HIGHEST = (*[1.0] * 3, *[ROUNDEST] * 2, *[MAX_TAPER] * 2, *[MAX_BEND] * 2)
 LONGEST_STEP = (*[0.04] * 3, *[0.3] * 2, *[0.3] * 2, *[0.5] * 2, *[0.04] * 3, *[0.25] * 3)
-DAMPING = 3e-3
-STRIDE = 1.3  # reweighted least squares steps short
+DAMPING = 1.5e-3
+MARQUARDT = 0.01
+STRIDE = 1.2  # reweighted least squares steps short
 STEPS_PER_DRAW = 3
 
 
@@ -53,7 +54,7 @@ def _damped(parts: Parts, systems: Tensor) -> Tensor:
     rounding = 0.3 * sizes.sort().values[:, [1, 1]]
     levers = (sizes.square().sum(1, keepdim=True) - sizes.square()).sqrt()
     motion = torch.cat([ones, rounding, sizes[:, :2], sizes[:, [2, 2]] / 4, ones, levers], 1)
-    diagonal += DAMPING * strength * motion.square() + 0.1 * diagonal
+    diagonal += DAMPING * strength * motion.square() + MARQUARDT * diagonal
     return systems
 
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 from torch import Tensor
 
-NOTICED = 0.01  # the distance at which a wrong surface starts to show
+NOTICED = 0.025  # the distance at which a wrong surface starts to show
 
 
 @dataclass(frozen=True)
 class Tariff:
-    price: float = 5e-5  # of a part
+    price: float = 2.5e-5  # of a part
     upkeep: float = 5e-4  # of a part's area, as a share of the source's
     hidden: float = 1.2e-3  # more for area inside the solid, which is half of a plating part's
-    tolerance: float = 0.002  # distances under it are free, so no part is added just to polish
+    tolerance: float = 0.0018  # distances under it are free, so no part is added just to polish
     reach: float = 0.04  # no distance costs more than this
     harshness: float = 1.5  # how much worse a filled hole is than a missing detail
     sight: float = 0.016  # a new part ignores points beyond it, which others will explain
