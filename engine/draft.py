@@ -70,7 +70,7 @@ def _f_score(abstraction: Abstraction, target: Surface) -> float:
     triangles = [triangulate(f) + first for f, first in zip(faces, firsts, strict=True)]
     result = mesh_surface(np.concatenate(vertices), np.concatenate(triangles), FIT_SAMPLES)
     recall, precision = (
-        np.mean(to.distances(start.points[: FIT_SAMPLES // 4]) < FIT_DISTANCE)
+        float(np.mean(to.distances(start.points[: FIT_SAMPLES // 4]) < FIT_DISTANCE))
         for start, to in ((target, result), (result, target))
     )
-    return float(2 * recall * precision / max(recall + precision, 1e-9))
+    return 2 * recall * precision / max(recall + precision, 1e-9)

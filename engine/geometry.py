@@ -43,12 +43,14 @@ class Superquadric:
     def from_shape(cls, shape: np.ndarray, resolution: int = 6) -> "Superquadric":
         """From the nine numbers of `superquadric`. Rounding past a limit is taken back."""
         shape = shape.astype(float)
-        size = shape[superquadric.SIZE]
-        exponents = shape[superquadric.EXPONENTS].clip(*superquadric.EXPONENT_RANGE)
-        taper = shape[superquadric.TAPER].clip(-superquadric.MAX_TAPER, superquadric.MAX_TAPER)
-        bend = shape[superquadric.BEND].clip(-superquadric.MAX_BEND, superquadric.MAX_BEND)
-        size, exponents, taper, bend = (tuple(a.tolist()) for a in (size, exponents, taper, bend))
-        return cls(size, exponents, taper, bend, resolution)
+        taper, bend = superquadric.MAX_TAPER, superquadric.MAX_BEND
+        return cls(
+            tuple(shape[superquadric.SIZE].tolist()),
+            tuple(shape[superquadric.EXPONENTS].clip(*superquadric.EXPONENT_RANGE).tolist()),
+            tuple(shape[superquadric.TAPER].clip(-taper, taper).tolist()),
+            tuple(shape[superquadric.BEND].clip(-bend, bend).tolist()),
+            resolution,
+        )
 
     @property
     def shape(self) -> np.ndarray:

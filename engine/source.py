@@ -1,6 +1,8 @@
 """Check a caller's arrays, and make triangles of them. It needs numpy alone."""
 
+from collections.abc import Sized
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,7 +29,7 @@ class Source:
         if self.triangles is None:
             return self.vertices
         fans = self.triangles.reshape(self.kept.sum(), -1)
-        return sum(self.vertices[corner] for corner in fans.T) / np.float32(fans.shape[1])
+        return reduce(np.add, (self.vertices[corner] for corner in fans.T)) / fans.shape[1]
 
 
 def clean(vertices: ArrayLike, faces: ArrayLike | None) -> Source:
@@ -35,7 +37,7 @@ def clean(vertices: ArrayLike, faces: ArrayLike | None) -> Source:
     points = _table("vertices", vertices, "fiu")
     if points.shape[1] != 3:
         raise AissrError(f"vertices must have three coordinates, not {points.shape[1]}")
-    if faces is None or (hasattr(faces, "__len__") and len(faces) == 0):
+    if faces is None or (isinstance(faces, Sized) and len(faces) == 0):
         return _clean_cloud(points)
     return _clean_mesh(points, _table("faces", faces, "iu"))
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import bpy
 import pytest
+from PIL import Image
+
 from aissr import cli
 from aissr.batch.options import parser, read_options
 from aissr.engine.abstraction import Abstraction
 from aissr.engine.settings import Settings
-from PIL import Image
 
 
 def run(*args, before="", after=""):

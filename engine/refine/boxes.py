@@ -52,7 +52,7 @@ def _some(sets: Tensor) -> Tensor:
 
 
 def shaped(boxes: Parts, sets: Tensor, target: Target) -> Parts:
-    """The boxes around these sets, bent along the points' middle line and tapered to their spread."""
+    """The boxes around these sets, bent along the points' middle and tapered to their spread."""
     local = boxes.to_local(target.points[:, _some(sets)].transpose(0, 1))
     length = boxes.sizes[:, 2:]
     across, along = local[:, :2].mT, local[:, 2] / length  # (P, POINTS, 2), (P, POINTS)

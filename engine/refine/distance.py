@@ -9,7 +9,7 @@ from torch import Tensor
 from ..superquadric import EXPONENTS, SIZE, TAPER, columns, curvature
 from .parts import Parts
 
-SOFTEST = 0.2
+SOFTEST = 0.2  # the least exponent at which `Blend.growth` is taken
 CHUNK = 40_000  # pairs of a part and a point at a time on a CPU, so that they stay in the cache
 
 

@@ -1,6 +1,7 @@
 """The refined method from end to end. docs/method.md explains each stage."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 
@@ -30,13 +31,12 @@ def refine(
 ) -> Draft:
     scene = Scene.of(surface, choose_device(settings.device))
     target = scene.target(Tariff.for_detail(settings.detail))
-    symmetry = find_symmetry(scene.surface, target)
-    pieces = loose_pieces(source, scene.upright, target.samples)
-    guesses = network_segments(scene.upright, target.samples, settings)
+    tensor = partial(torch.tensor, device=scene.field.device)
     problem = Problem(
-        symmetry,
-        *(target.points.new_tensor(sets) > 0 for sets in (pieces, guesses)),
-        settings.max_parts,
+        symmetry=find_symmetry(scene.surface, target),
+        pieces=tensor(loose_pieces(source, scene.upright, target.samples)),
+        guesses=tensor(network_segments(scene.upright, target.samples, settings)),
+        most_parts=settings.max_parts,
     )
     progress(0.1)
     assembly = search(target, problem, lambda done: progress(0.1 + 0.6 * done))

@@ -21,7 +21,7 @@ TILT = 0.15  # radians: a smaller one may be noise
 
 def plain(assembly: Assembly, progress: Callable[[float], None]) -> Assembly:
     assembly = assembly.attempt(assembly.fitted(_resectioned(assembly.parts), BLURS))[0]
-    changes = [
+    changes: list[Callable[[Parts], Parts]] = [
         _simplest,
         partial(_zeroed, columns=[7, 8]),
         partial(_zeroed, columns=[5, 6]),

@@ -10,7 +10,7 @@ from torch import Tensor
 from ..superquadric import BEND, TAPER
 from . import orbits, proposals
 from .assembly import Assembly
-from .parts import Parts, dense, group_min, membership
+from .parts import Parts, dense, group_min, leaders, membership
 from .proposals import Proposals
 from .selection import Offers, select
 from .solver import fit
@@ -23,15 +23,12 @@ DISCOUNTS = (0.7, 0.5, 0.5, 0.7, 1.0, 1.0, 1.0)
 SEGMENT_ROUNDS = (0, 3)  # in which the segments are proposed
 TWIN = 0.6  # the price of each further twin, as a share of the first's
 CROSSWISE = 0.3  # more for a rod whose z runs across it, since sliders would bend it sideways
-DEFORMED = 0.5
-CUTTING = 6e-3
-SMALL_PIECE = 0.15
+DEFORMED = 0.5  # more for each unit of taper and each radian of bend, up to a half of either
+CUTTING = 6e-3  # for the area of a small loose piece that a part takes without the rest
+SMALL_PIECE = 0.15  # of the surface
 SEEDS = 16
-BLURS = (0.008, 0.004)
-DRAWS = 96
-SETTLE = (0.004, 0.002)
 CONTENDERS = 16
-ROUGHLY, WHOLLY = 0.7, 0.985  # the share of a part's surroundings that is symmetric
+ROUGHLY = 0.7  # the share of a part's surroundings that is symmetric
 STARVED = 0.02  # the share of the surface that may be left bare at the cap
 
 
@@ -53,10 +50,10 @@ def search(target: Target, problem: Problem, progress: Callable[[float], None]) 
     for done, discount in enumerate(DISCOUNTS):
         if done in SEGMENT_ROUNDS:
             found.append(proposals.around(segments, target))
-        parts, offers = _fitted(Proposals.join(found), target, problem.symmetry)
+        parts, offers = _fitted(Proposals.join(found), target, problem)
         progress((done + 0.5) / len(DISCOUNTS))
         offered = Assembly.of(parts, target)
-        assembly = _chosen(assembly, offered, offers, discount, problem).settled(SETTLE)
+        assembly = _chosen(assembly, offered, offers, discount, problem).settled((0.004, 0.002))
         progress((done + 1) / len(DISCOUNTS))
         if done + 1 == len(DISCOUNTS):
             break
@@ -88,20 +85,24 @@ def _starved(assembly: Assembly, most_parts: int) -> bool:
     return len(assembly.parts) + 4 > most_parts and bool(bare.float().mean() > STARVED)
 
 
-def _fitted(found: Proposals, target: Target, symmetry: Symmetry) -> tuple[Parts, Tensor]:
+def _fitted(found: Proposals, target: Target, problem: Problem) -> tuple[Parts, Tensor]:
     """The proposals fitted and made symmetric, and the offer that each part belongs to."""
-    rivals = found.rivals.clamp(max=target.tariff.sight)
-    parts = fit(found.parts, target, rivals, BLURS, draws=DRAWS)
+    symmetry, rivals = problem.symmetry, found.rivals.clamp(max=target.tariff.sight)
+    parts = fit(found.parts, target, rivals, (0.008, 0.004), draws=96)
     # Where the source is only roughly symmetric, a part is offered both with and without.
     shares = orbits.symmetric_shares(parts, symmetry, target)
-    again = torch.isin(found.offers, found.offers[((shares > ROUGHLY) & (shares < WHOLLY)).any(1)])
-    valid = torch.cat([shares > ROUGHLY, shares[again] > WHOLLY])
+    again = torch.isin(
+        found.offers, found.offers[((shares > ROUGHLY) & (shares < symmetry.wholly)).any(1)]
+    )
+    valid = torch.cat([shares > ROUGHLY, shares[again] > symmetry.wholly])
     offers = torch.cat([found.offers, found.offers[again] + len(parts)])
     rivals = torch.cat([rivals, rivals[again]]).clamp(max=target.tariff.sight / 2)
     parts = orbits.centred(Parts.join(parts, parts[again]), symmetry, valid)
     parts = fit(parts, target, rivals, [0.003], draws=192)
     parts, origin = orbits.with_images(parts, symmetry, valid)
-    return parts, dense(offers[origin])
+    kept = origin.bincount()[origin] <= problem.most_parts
+    kept[leaders(origin)] = True  # of an orbit that is over the cap, one part is offered
+    return parts[kept], dense(offers[origin[kept]])
 
 
 def _chosen(

@@ -19,16 +19,30 @@ class Offers:
 
 
 def select(offers: Offers, chosen: list[int], most_parts: int) -> list[int]:
-    """Local search from `chosen`. A move adds an offer, and drops those it makes needless."""
+    """The best choice that a local search finds from `chosen`."""
+    chosen, total = _searched(offers, chosen, most_parts, most_parts)
+    largest = int(offers.counts[chosen].max())
+    if 2 * largest > most_parts and largest > 1:
+        # One large orbit can use up the cap, and no single move is worth giving it up for.
+        smaller = [offer for offer in chosen if offers.counts[offer] < largest]
+        other, other_total = _searched(offers, smaller, most_parts, largest - 1)
+        return other if other_total < total else chosen
+    return chosen
+
+
+def _searched(
+    offers: Offers, chosen: list[int], most_parts: int, largest: int
+) -> tuple[list[int], float]:
+    """A move adds an offer of at most `largest` parts, and drops those it makes needless."""
     chosen, total = _pruned(offers, chosen, most_parts)
-    failed = offers.counts > most_parts
+    failed = offers.counts > largest
     while True:
         failed[chosen] = True
         estimates = _savings(offers, chosen, most_parts).masked_fill(failed, -torch.inf)
         estimates, best = estimates.topk(min(TRIES, len(estimates)))
         for saving, offer in zip(estimates.tolist(), best.tolist(), strict=True):
             if saving <= 0 and (chosen or saving == -torch.inf):
-                return chosen
+                return chosen, total
             failed[offer] = True
             trial, trial_total = _pruned(offers, [*chosen, offer], most_parts, keep_last=True)
             if trial_total < total:

@@ -18,8 +18,8 @@ ROUNDEST = 1.3  # beyond it a shape is a turned box, which edits badly
 LOWEST = (*[THINNEST] * 3, *[EXPONENT_RANGE[0]] * 2, *[-MAX_TAPER] * 2, *[-MAX_BEND] * 2)
 HIGHEST = (*[1.0] * 3, *[ROUNDEST] * 2, *[MAX_TAPER] * 2, *[MAX_BEND] * 2)
 LONGEST_STEP = (*[0.04] * 3, *[0.3] * 2, *[0.3] * 2, *[0.5] * 2, *[0.04] * 3, *[0.25] * 3)
-DAMPING = 1.5e-3
-MARQUARDT = 0.01
+DAMPING = 1.5e-3  # by how far a parameter moves the surface
+MARQUARDT = 0.01  # damping by a parameter's own curvature
 STRIDE = 1.2  # reweighted least squares steps short
 STEPS_PER_DRAW = 3
 

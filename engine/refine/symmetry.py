@@ -1,9 +1,9 @@
 """The mirror planes and the turn that carry most of a shape onto itself."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from scipy.spatial.transform import Rotation
 from torch import Tensor
 
@@ -13,7 +13,9 @@ from .target import Target
 
 TOLERANCE = 0.008  # how far a point's image may lie from the surface
 LEAST_SHARE = 0.6  # of the surface, that a symmetry must hold for
+LEAST_TURN_SHARE = 0.85
 PROBES = 500
+Score = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -25,20 +27,54 @@ class Symmetry:
     planes: list[int]  # which maps are the main mirrors; they are at right angles
     normals: Tensor  # (len(planes), 3)
     holds: Tensor  # (G, S) whether each surface point of the target lands on the surface
+    wholly: float  # the share of points that must, for a place to count as symmetric
 
 
 def find_symmetry(surface: Surface, target: Target) -> Symmetry:
     """The surface must be in its own frame."""
     probes = surface.points[surface.spread(PROBES)]
-    centre = surface.points.mean(0)
-    principal = np.linalg.eigh(np.cov(surface.points.T, bias=True))[1].T
 
     def score(maps: np.ndarray) -> np.ndarray:
         """(G, 4, 4) -> (G,) about the share of the surface that lands on itself."""
         images = target.points.new_tensor(maps[:, :3, :3] @ probes.T + maps[:, :3, 3:])
         return (1 - target.field.look(images)[0] / (2 * TOLERANCE)).relu().mean(1).cpu().numpy()
 
-    normals = _plane_guesses(principal)
+    centre = surface.points.mean(0)
+    principal = np.linalg.eigh(np.cov(surface.points.T, bias=True))[1].T
+    normals, offsets, scores = _planes(surface, probes, principal, score)
+    # Good planes cross at the axis of a turn, which the centroid marks less well.
+    good = scores > max(scores.max() - 0.03, LEAST_SHARE)
+    crossing = normals[good].T @ normals[good]
+    pull = (offsets - normals @ centre)[good] @ normals[good]
+    centre = centre + np.linalg.solve(crossing + 0.01 * np.eye(3), pull)
+    normals, offsets = _main_planes(normals, offsets, scores)
+    centre = centre + (offsets - normals @ centre) @ normals
+
+    maps = np.eye(4)[None]
+    for mirror in _mirrors(normals, offsets):
+        maps = np.concatenate([maps, mirror @ maps])
+    axes = [*np.eye(3), np.linalg.eigh(crossing)[1][:, 0], *principal]
+    maps = np.concatenate([turn @ maps for turn in _turns(axes, centre, score)])
+    maps = maps[~np.tril(abs(maps[:, None] - maps).max((2, 3)) < 0.02, -1).any(1)]
+
+    images = surface.points[target.samples] @ maps[:, :3, :3].swapaxes(1, 2) + maps[:, None, :3, 3]
+    misses = surface.distances(images.reshape(-1, 3)).reshape(len(maps), -1)
+    tensor = target.points.new_tensor
+    return Symmetry(
+        linear=tensor(maps[:, :3, :3]),
+        shifts=tensor(maps[:, :3, 3]),
+        planes=[2**i for i in range(len(normals))],
+        normals=tensor(normals),
+        holds=tensor(misses) < TOLERANCE,
+        wholly=0.93 if surface.triangles is None else 0.985,  # a cloud's gaps look like asymmetry
+    )
+
+
+def _planes(
+    surface: Surface, probes: np.ndarray, principal: np.ndarray, score: Score
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The likeliest mirror planes: normals (G, 3), offsets (G,) and scores (G,)."""
+    centre, normals = surface.points.mean(0), _plane_guesses(principal)
     ranked = normals[np.argsort(-score(_mirrors(normals, normals @ centre)), kind="stable")]
     distinct = ~np.tril(abs(ranked @ ranked.T) > 0.99, -1).any(1)
     guesses = np.vstack([np.eye(3), ranked[distinct][:6]])
@@ -49,41 +85,32 @@ def find_symmetry(surface: Surface, target: Target) -> Symmetry:
     square = score(_mirrors(squared, moved)) > score(_mirrors(normals, offsets)) - 0.004
     square &= abs(normals).max(1) > 0.999
     normals[square], offsets[square] = squared[square], moved[square]
-    scores = score(_mirrors(normals, offsets))
-    # Good planes cross at the axis of a turn, which the centroid marks less well.
-    good = scores > max(scores.max() - 0.03, LEAST_SHARE)
-    crossing = normals[good].T @ normals[good]
-    centre = centre + np.linalg.solve(
-        crossing + 0.01 * np.eye(3), (offsets - normals @ centre)[good] @ normals[good]
-    )
-    axes = [*np.eye(3), np.linalg.eigh(crossing)[1][:, 0], *principal]
-    scores[square] += 0.01  # a square table's main planes are those that its sides face
+    # It also wins a tie: a square table's main planes are those that its sides face.
+    return normals, offsets, score(_mirrors(normals, offsets)) + 0.01 * square
+
+
+def _main_planes(
+    normals: np.ndarray, offsets: np.ndarray, scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The best planes that hold and are at right angles, made exactly so."""
+    normals = normals.copy()
     chosen: list[int] = []
     for i in np.argsort(-scores, kind="stable"):
-        if scores[i] > LEAST_SHARE and (abs(normals[chosen] @ normals[i]) < 0.03).all():
-            normals[i] = unit(normals[i] - normals[chosen].T @ (normals[chosen] @ normals[i]))
+        cosines = normals[chosen] @ normals[i]
+        if scores[i] > LEAST_SHARE and (abs(cosines) < 0.03).all():
+            normals[i] = unit(normals[i] - cosines @ normals[chosen])
             chosen.append(i)
-    normals, offsets = normals[chosen], offsets[chosen]
-    centre = centre + (offsets - normals @ centre) @ normals
+    return normals[chosen], offsets[chosen]
 
-    maps = np.eye(4)[None]
-    for mirror in _mirrors(normals, offsets):
-        maps = np.concatenate([maps, mirror @ maps])
+
+def _turns(axes: list[np.ndarray], centre: np.ndarray, score: Score) -> list[np.ndarray]:
+    """The steps of the best turn of three to eight folds, or the identity alone."""
     folds = [(axis, fold) for axis in axes for fold in range(3, 9)]
     scores = score(np.array([_turn(axis, 1 / fold, centre) for axis, fold in folds]))
-    if scores.max() > 0.85:
-        axis, fold = folds[np.argmax(scores > scores.max() - 0.005)]
-        turns = [_turn(axis, step / fold, centre) for step in range(fold)]
-        maps = np.concatenate([turn @ maps for turn in turns])
-        same = abs(maps[:, None] - maps).max((2, 3)) < 0.02
-        maps = maps[~np.tril(same, -1).any(1)]
-
-    images = surface.points[target.samples] @ maps[:, :3, :3].swapaxes(1, 2) + maps[:, None, :3, 3]
-    holds = surface.distances(images.reshape(-1, 3)).reshape(len(maps), -1) < TOLERANCE
-    tensor = target.points.new_tensor
-    planes = [2**i for i in range(len(normals))]
-    holds = torch.tensor(holds, device=target.points.device)
-    return Symmetry(tensor(maps[:, :3, :3]), tensor(maps[:, :3, 3]), planes, tensor(normals), holds)
+    if scores.max() < LEAST_TURN_SHARE:
+        return [np.eye(4)]
+    axis, fold = folds[np.argmax(scores > scores.max() - 0.005)]
+    return [_turn(axis, step / fold, centre) for step in range(fold)]
 
 
 def _plane_guesses(principal: np.ndarray) -> np.ndarray:

@@ -5,13 +5,14 @@ from contextlib import contextmanager
 import bmesh
 import bpy
 import numpy as np
+from mathutils import Matrix
+
 from aissr.aissr_blender.abstracting import Abstracting
 from aissr.aissr_blender.reading import read_objects
 from aissr.aissr_blender.results import parts_of, results_in
 from aissr.engine.abstraction import Abstraction, Part
 from aissr.engine.geometry import Superquadric
 from aissr.engine.settings import Settings
-from mathutils import Matrix
 
 TOP, LEG = (1.0, 0.6, 0.05), (0.06, 0.06, 0.4)  # half-sizes
 CORNERS = [(1, 1), (-1, 1), (1, -1), (-1, -1)]

@@ -4,6 +4,7 @@ import struct
 import bpy
 import numpy as np
 import pytest
+
 from aissr.aissr_blender import properties
 from aissr.aissr_blender.building import build
 from aissr.aissr_blender.results import parts_of

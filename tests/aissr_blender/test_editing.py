@@ -1,6 +1,7 @@
 import bpy
 import numpy as np
 import pytest
+
 from aissr.aissr_blender.building import build
 from aissr.aissr_blender.kinds.links import by_kind
 from aissr.aissr_blender.results import is_edited, parts_of

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+
 from aissr.aissr_blender.abstracting import Abstracting
 from aissr.aissr_blender.arrays import transformed
 from aissr.aissr_blender.kinds.links import by_kind

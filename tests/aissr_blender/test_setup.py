@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+
 from aissr.aissr_blender.setup.builds import Nvidia, choose_build
 from aissr.aissr_blender.setup.installer import explain
 from aissr.engine.errors import AissrError

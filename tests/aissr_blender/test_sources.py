@@ -3,8 +3,9 @@
 import bpy
 import numpy as np
 import pytest
-from aissr.aissr_blender.sources import group_selection, read_groups
 from mathutils import Matrix
+
+from aissr.aissr_blender.sources import group_selection, read_groups
 
 from .scenes import add, bounds, points, shape, table_mesh, table_result, volume
 

@@ -7,6 +7,7 @@ import time
 
 import bpy
 import pytest
+
 from aissr.aissr_blender import client
 from aissr.aissr_blender.abstracting import Abstracting
 from aissr.aissr_blender.ui.status import status

@@ -2,6 +2,7 @@ import os
 import struct
 
 import pytest
+
 from aissr.batch.checks import check_file
 from aissr.batch.formats import MAX_BYTES
 from aissr.engine.errors import AissrError

@@ -9,8 +9,9 @@ import bpy
 import numpy as np
 import pytest
 import trimesh
-from aissr.engine.abstraction import Abstraction
 from PIL import Image
+
+from aissr.engine.abstraction import Abstraction
 
 
 def placed(path):

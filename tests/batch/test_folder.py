@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 
 import pytest
+
 from aissr.batch.folder import OutputFolder
 from aissr.engine.errors import AissrError
 

@@ -1,8 +1,9 @@
 from pathlib import Path, PurePosixPath
 
-from aissr.batch.plan import Input, choose_names, find_inputs, fold
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from aissr.batch.plan import Input, choose_names, find_inputs, fold
 
 
 def names(folder, files, inputs=(".",)):

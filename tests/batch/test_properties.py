@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 import trimesh
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
 from aissr.batch.converter import Converter
 from aissr.batch.options import Options, Tools
 from aissr.engine import pipeline, superquadric
@@ -11,8 +14,6 @@ from aissr.engine.cube import triangulate
 from aissr.engine.errors import AissrError
 from aissr.engine.geometry import Box, Superquadric
 from aissr.engine.settings import ABSTRACTIONS, METHODS, MOST_PARTS, Settings
-from hypothesis import HealthCheck, Phase, given, settings
-from hypothesis import strategies as st
 
 
 def seeded(examples):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from aissr.engine.errors import AissrError
 from aissr.engine.files import read_file
 

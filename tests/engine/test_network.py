@@ -2,20 +2,21 @@ import json
 import math
 from dataclasses import replace
 
-import aissr
 import numpy as np
 import pytest
 import torch
 import trimesh
+from safetensors.torch import save_file
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+
+import aissr
 from aissr.engine import superquadric
 from aissr.engine.cube import cube_grid
 from aissr.engine.errors import AissrError
 from aissr.engine.network.decoders import GeometryDecoder, PoseDecoder, Stage, rotation_matrix
 from aissr.engine.network.model import ENCODERS, Config, MembershipPursuit, Network, align
 from aissr.engine.network.weights import SHIPPED, load_network, save_network
-from safetensors.torch import save_file
-from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 TINY = Config(points=128, parts=5, semantics=3, features=8, width=4, group=4)
 

@@ -178,6 +178,10 @@ def test_the_cap_holds_and_the_poorer_fit_is_reported(cap):
     assert result.fit < 0.9
 
 
+def test_one_part_is_allowed_even_where_all_come_in_pairs():
+    assert counts(abstract(box((1, 1, 1)) + box((1, 1, 1), (9, 0, 0)), max_parts=1)) == (1, 1)
+
+
 def test_more_detail_buys_a_closer_fit_with_more_parts():
     ball = trimesh.creation.icosphere(4)
     lumpy = ball.vertices * (

@@ -2,6 +2,7 @@ import math
 
 import pytest
 import torch
+
 from aissr.engine.sampling import sample_surface
 
 

@@ -5,19 +5,20 @@ import signal
 import subprocess
 import sys
 
-import aissr
 import numpy as np
 import pytest
 import torch
 import trimesh
+from filelock import FileLock
+from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import aissr
 from aissr.cli import main
 from aissr.engine.network.model import Config
 from aissr.engine.network.weights import SHIPPED, load_network
 from aissr.training import options
 from aissr.training.journal import Journal
-from filelock import FileLock
-from safetensors.torch import load_file
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 TINY = "--points=64 --parts=5 --semantics=2 --features=8 --width=4 --group=4".split()  # noqa: SIM905
 SHORT = ["--batch=4", "--samples=8", "--device=cpu"]

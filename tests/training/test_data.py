@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import trimesh
+
 from aissr.engine.errors import AissrError
 from aissr.training.data import readers
 from aissr.training.data.cloud import Cloud

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from aissr.cli import main
 from aissr.engine import pipeline
 from aissr.engine.abstraction import Abstraction, Part

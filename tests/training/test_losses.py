@@ -4,6 +4,7 @@ import math
 
 import pytest
 import torch
+
 from aissr.training import losses
 
 X = torch.tensor([1.0, 0, 0])

@@ -5,6 +5,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 import torch
+
 from aissr.training.evaluation import metrics
 
 X = np.array([1.0, 0, 0])

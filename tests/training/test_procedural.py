@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 import trimesh
+from scipy.sparse.csgraph import connected_components
+
 from aissr.training.data.families import FAMILIES
 from aissr.training.data.procedural import ENDLESS, build
 from aissr.training.data.sources import Reading, load
-from scipy.sparse.csgraph import connected_components
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -1,5 +1,6 @@
 import pytest
 import torch
+
 from aissr.engine.network.decoders import Stage
 from aissr.training.recipes import RECIPES
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+
 from aissr.engine.errors import AissrError
 from aissr.engine.network.model import Config, Network
 from aissr.training import losses

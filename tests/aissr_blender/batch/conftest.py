@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from aissr.aissr_blender import properties
 from aissr.aissr_blender.batch import steps
 from aissr.batch.checks import check_file

@@ -4,12 +4,13 @@ import bpy
 import numpy as np
 import pytest
 import trimesh
+from scipy.spatial import KDTree
+
 from aissr.aissr_blender.batch import steps
 from aissr.aissr_blender.batch.importing import empty_scene, operator
 from aissr.aissr_blender.reading import read_objects, shown_by
 from aissr.engine.abstraction import Abstraction, Part
 from aissr.engine.geometry import Box, Superquadric
-from scipy.spatial import KDTree
 
 pytestmark = pytest.mark.usefixtures("registered")
 IMPORTERS = {

@@ -9,10 +9,11 @@ import bpy
 import numpy as np
 import pytest
 import trimesh
-from aissr.aissr_blender.batch.importing import empty_scene, operator
-from aissr.engine.errors import AissrError
 from bpy_extras.io_utils import axis_conversion
 from scipy.spatial import KDTree
+
+from aissr.aissr_blender.batch.importing import empty_scene, operator
+from aissr.engine.errors import AissrError
 
 BALL = trimesh.creation.icosphere(2).apply_scale((1, 2, 3)).apply_translation((4, 5, 6))
 MARK = 1234.5  # a coordinate that is easy to find in any file
