@@ -18,6 +18,7 @@ _CHOICES = {
     "instance": ("Instance", "Each part has a shape of its own", 2),
 }
 _PER_CALL: Any = {"SKIP_SAVE"}
+_RELATIVE = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 
 
 def _choice(name: str, allowed: tuple[str, ...]) -> Any:
@@ -69,7 +70,7 @@ class Options:
         name="Weights",
         description="A network of your own, as a .safetensors file. Empty for the built-in one",
         subtype="FILE_PATH",
-        options=_PER_CALL,
+        options=_PER_CALL | _RELATIVE,
     )
 
 

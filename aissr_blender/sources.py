@@ -110,7 +110,7 @@ def unhidden(objects: list[Any]) -> Iterator[Any]:
 
 def living_sources(result: Any) -> list[Any]:
     if not (sources := sources_of(result)):
-        raise AissrError(f"{result.name} has no source in the scene")
+        raise AissrError(f"the result {result.name} has no source in the scene")
     return sources
 
 
@@ -129,7 +129,7 @@ def source_under(result: Any) -> tuple[Shape, np.ndarray]:
     moves = [np.eye(4), with_root, with_root @ source_home @ np.linalg.pinv(world_of(sources[0]))]
     placed = [transformed(world_of(p), read(p.data.vertices, "co", 3)) for p in parts_of(result)]
     if not placed:
-        raise AissrError(f"{result.name} has no parts")
+        raise AissrError(f"the result {result.name} has no parts")
     sample = vertices[:: max(1, len(vertices) // 1000)]
     sample, points = sample[np.isfinite(sample).all(axis=1)], np.concatenate(placed)
     move = min(moves, key=lambda m: distance_between(transformed(m, sample), points, 1000))

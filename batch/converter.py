@@ -12,14 +12,13 @@ import numpy as np
 
 from ..engine.abstraction import Abstraction, Part
 from ..engine.errors import AissrError
+from ..engine.settings import POOR_FIT
 from .checks import check_file
 from .child import Child, blender_command, python_command
 from .errors import Refusal, SetupError, describe
 from .formats import ENGINE_INPUTS, PICTURE
 from .options import Options, Tools
 from .stamps import Stamp, stamp
-
-POOR_FIT = 0.5
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,18 @@ import torch
 
 from .errors import AissrError
 
+MPS_TORCH = "2.13"  # known to have the operations that the engine needs
+
 
 def choose_device(name: str = "auto") -> torch.device:
     """The named device, or for "auto" the first of CUDA, MPS and the CPU that is there."""
     present = {
         "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
+        "mps": torch.backends.mps.is_available() and torch.__version__ >= MPS_TORCH,
         "cpu": True,
     }
     if name == "auto":
         name = next(device for device, there in present.items() if there)
     if not present[name]:
-        raise AissrError(f"torch {torch.__version__} finds no {name} device: choose auto or cpu")
+        raise AissrError(f"torch {torch.__version__} cannot use {name}: choose auto or cpu")
     return torch.device(name)

@@ -1,6 +1,7 @@
 """The settings that the button, the command and the Python API share."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 from .errors import AissrError
 
@@ -8,6 +9,7 @@ METHODS = ("refined", "network")
 ABSTRACTIONS = ("repeated", "semantic", "instance")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 MOST_PARTS = 128
+POOR_FIT = 0.8  # a result's fit under this is reported as poor
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Settings:
         for name, allowed in choices.items():
             if (value := getattr(self, name)) not in allowed:
                 raise AissrError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
-        if self.max_parts not in range(1, MOST_PARTS + 1):
+        if not (isinstance(self.max_parts, Integral) and 1 <= self.max_parts <= MOST_PARTS):
             raise AissrError(
                 f"max parts must be a whole number from 1 to {MOST_PARTS}, not {self.max_parts!r}"
             )

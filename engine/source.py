@@ -63,7 +63,7 @@ def _clean_cloud(points: np.ndarray) -> Source:
         raise AissrError(
             f"there are no faces and only {kept.sum()} finite points: a cloud needs {LEAST_POINTS}"
         )
-    unit, centre, scale = _normalise(points[kept])
+    unit, centre, scale = _normalise(points[kept], slice(None))
     return Source(unit, None, None, centre, scale, kept)
 
 
@@ -81,15 +81,24 @@ def _clean_mesh(points: np.ndarray, faces: np.ndarray) -> Source:
     used = np.zeros(len(points), dtype=bool)
     used[triangles] = True
     triangles = (np.cumsum(used, dtype=np.int32) - 1)[triangles]
-    unit, centre, scale = _normalise(points[used])
+    points = points[used]
+    unit, centre, scale = _normalise(points, slice(None))
     areas = np.linalg.norm(area_vectors(unit, triangles), axis=1)
+    spanned = np.zeros(len(points), dtype=bool)
+    spanned[triangles[areas > 0]] = True
+    if spanned.any() and not spanned.all():  # a far-off face of no area must not set the scale
+        unit, centre, scale = _normalise(points, spanned)
+        areas = np.linalg.norm(area_vectors(unit, triangles), axis=1) * (areas > 0)
     if areas.sum() < 1e-7:
         raise AissrError("the faces have zero area")
     return Source(unit, triangles, areas, centre, scale, kept)
 
 
-def _normalise(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    low, high = points.min(0).astype(float), points.max(0).astype(float)
+def _normalise(
+    points: np.ndarray, bounded: np.ndarray | slice
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Fit the box around `points[bounded]` to a diagonal of 1."""
+    low, high = points[bounded].min(0).astype(float), points[bounded].max(0).astype(float)
     if max(-low.min(), high.max()) > 1e24:
         raise AissrError("a coordinate is over the limit of 1e24")
     centre, scale = (low + high) / 2, float(np.linalg.norm(high - low))

@@ -94,7 +94,7 @@ class AISSR_OT_join(ResultAction, bpy.types.Operator):
         result = shown_result(context)
         origin = world_of(result.aissr.root)
         if not (meshes := copy_meshes(parts_of(result), np.linalg.pinv(origin))):
-            raise AissrError(f"{result.name} has no parts")
+            raise AissrError(f"the result {result.name} has no parts")
         name = naming.unique(f"{result.aissr.title}_Joined", bpy.data.objects)
         _show_instead([joined(meshes, name, origin)], result)
 

@@ -5,12 +5,12 @@ from typing import Any
 import bpy
 from mathutils import Color
 
+from ...engine.settings import POOR_FIT
 from ..preferences import PACKAGE
 from ..properties import FORMAT_VERSION
 from .actions import counted, is_editable_part, shown_result
 from .assets import COLOURINGS
 from .engine import draw_description, draw_setup
-from .solving import POOR_FIT
 from .status import paragraph, status
 
 

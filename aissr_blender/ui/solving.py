@@ -6,11 +6,11 @@ import bpy
 from bpy.props import EnumProperty
 
 from ...engine.errors import AissrError
+from ...engine.settings import POOR_FIT
 from ..options import Options, chosen, engine_settings
 from .actions import shown_result
 from .status import redraw, sentence, status
 
-POOR_FIT = 0.8
 MOST_NAMES = 4  # in one message
 TICK = 0.05  # seconds
 

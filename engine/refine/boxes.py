@@ -22,7 +22,8 @@ def boxes_around(sets: Tensor, target: Target) -> Parts:
     index = _some(sets)
     points, normals = target.points.T[index], target.normals.T[index]  # (P, POINTS, 3)
     offsets = points - points.mean(1, keepdim=True)
-    principal = torch.linalg.eigh(offsets.mT @ offsets).eigenvectors
+    principal = torch.linalg.eigh((offsets.mT @ offsets).cpu()).eigenvectors  # MPS has no eigh
+    principal = principal.to(points.device)
 
     # Try the principal axes, the shape's own, and frames that a few of the normals suggest.
     first = normals[:, :: POINTS // NORMALS]

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 from torch import Tensor
 
-from ..superquadric import BEND, EXPONENTS, TAPER, deform
+from ..superquadric import BEND, EXPONENTS, SIZE, TAPER, deform
 from ..surface import Surface
 from .assembly import Assembly
 from .distance import Probe, signed_distances
@@ -98,7 +98,24 @@ def joined(assembly: Assembly, surface: Surface) -> Parts:
     lengths = coo_array((gaps.cpu().numpy().clip(0) + 1e-6, ends), (len(assembly.parts),) * 2)
     needed = pairs.new_tensor(minimum_spanning_tree(lengths).toarray()[ends] > 0).bool()
     needed &= gaps < LARGEST_GAP
-    return _closed(assembly, pairs[needed], points[needed], BRIDGE_HARM).parts
+    pairs, points = pairs[needed], points[needed]
+    return _swollen(_closed(assembly, pairs, points, BRIDGE_HARM).parts, pairs, points)
+
+
+def _swollen(parts: Parts, pairs: Tensor, points: Tensor) -> Parts:
+    """Close the hairline gaps that a fit leaves, by letting both kinds grow toward the joint."""
+    for _ in range(3 if len(pairs) else 0):
+        points, gaps = _middles(parts, pairs, points)
+        both = parts[pairs.flatten()]
+        probe = Probe(both, points.repeat_interleave(2, 0)[..., None])
+        rates = probe.velocity(probe.normals(), torch.ones_like(probe.distance))[:, SIZE, 0].relu()
+        wanted = (probe.distance + _depths(both)[:, None]).relu()
+        wanted *= ((gaps > 0) & (gaps < SMALL_GAP)).repeat_interleave(2)[:, None]
+        growth = wanted * rates / rates.square().sum(1, keepdim=True).clamp(min=0.25)
+        shapes = parts.shapes.clone()
+        shapes[:, SIZE] += ((parts.kinds[:, None] == both.kinds)[..., None] * growth).amax(1)
+        parts = replace(parts, shapes=shapes)
+    return parts
 
 
 def _closed(assembly: Assembly, pairs: Tensor, points: Tensor, harm: float) -> Assembly:

@@ -7,11 +7,13 @@ from torch import Tensor
 
 from ..superquadric import BEND, TAPER
 from .distance import box_distances
-from .parts import SHIFT, TURN, Parts
+from .parts import SHAPE, SHIFT, TURN, Parts
 from .solver import rotation
 from .symmetry import Symmetry
 from .target import Target
 
+ROUGHLY = 0.7  # the share of a part's surroundings that must be symmetric
+NEAR_TURN, NEAR_SHIFT = 0.25, 0.02  # how far a twin may be from an image, and still be put there
 SAME_PLACE = 0.35  # a Bhattacharyya distance under which two images are one part
 
 
@@ -59,6 +61,33 @@ def centred(parts: Parts, symmetry: Symmetry, valid: Tensor) -> Parts:
             centres=parts.centres - height[:, None] * normal,
             free=parts.free & ~held,
         ).where(across[:, plane], parts)
+    return parts
+
+
+def regrouped(parts: Parts, symmetry: Symmetry, valid: Tensor) -> Parts:
+    """Twins that are nearly images of each other become exactly so, as one orbit."""
+    loose = replace(parts.alone(), kinds=parts.kinds)
+    held = centred(loose, symmetry, valid)
+    parts = held.where((held.shapes - loose.shapes).abs().amax(1) < 0.05, loose)
+    same_kind = parts.kinds[:, None] == parts.kinds
+    fixed = same_kind.float() @ (~parts.free[:, SHAPE]).float() > 0
+    parts = replace(parts, shapes=parts.shapes * ~fixed)
+
+    axes, centres = _images(parts, symmetry)
+    waiting = torch.ones_like(same_kind[0])
+    for first in range(len(parts)):
+        if waiting[first]:
+            waiting[first] = False
+            turned = (axes[first, :, None] - parts.axes).abs().amax((2, 3)) / NEAR_TURN  # (G, P)
+            moved = (centres[first, :, None] - parts.centres).norm(dim=2) / NEAR_SHIFT
+            misses = turned.maximum(moved)[1:].masked_fill(~valid[first, 1:, None], 1)
+            miss, image = torch.cat([torch.ones_like(turned[:1]), misses]).min(0)
+            rows = (waiting & same_kind[first] & (miss < 1)).nonzero()[:, 0]
+            images = parts[torch.full_like(rows, first)]
+            images = replace(
+                images, axes=axes[first, image[rows]], centres=centres[first, image[rows]]
+            )
+            parts, waiting[rows] = parts.put(rows, images), False
     return parts
 
 

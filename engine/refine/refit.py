@@ -13,6 +13,7 @@ from ..geometry import Superquadric
 from ..source import Source
 from ..superquadric import SIZE
 from ..surface import Surface
+from . import orbits
 from .assembly import Assembly
 from .boxes import boxes_around
 from .evidence import draw
@@ -20,6 +21,7 @@ from .method import finished, polished
 from .parts import SHAPE, Parts
 from .scene import Scene
 from .solver import fit, within_limits
+from .symmetry import find_symmetry
 from .tariff import Tariff
 
 PLACES = 8  # tried for each part, besides its own
@@ -38,10 +40,20 @@ def refit_parts(
     if not start.parts:
         raise AissrError("there are no parts to refit")
     scene = Scene.of(surface, device)
-    assembly = Assembly.of(_in_scene(start, source, scene), scene.target(Tariff()))
-    for row in range(len(start.parts)):
+    target = scene.target(Tariff())
+    symmetry = find_symmetry(scene.surface, target)
+
+    def symmetric(parts: Parts) -> Assembly:
+        valid = orbits.symmetric_shares(parts, symmetry, target) > orbits.ROUGHLY
+        return Assembly.of(orbits.regrouped(parts, symmetry, valid), target)
+
+    assembly = symmetric(_in_scene(start, source, scene))
+    ids = assembly.parts.orbits
+    # A part that still mirrors a twin has not been moved by itself.
+    for row in (ids.bincount()[ids] == 1).nonzero()[:, 0].tolist():
         assembly = _seated(assembly, row)
         progress(0.5 * row / len(start.parts))
+    assembly = symmetric(assembly.parts)
     assembly = assembly.settled((0.01, 0.008, 0.006, 0.004, 0.003))
     assembly = polished(assembly, scene)
     parts = finished(assembly, scene, lambda done: progress(0.6 + 0.4 * done))

@@ -57,7 +57,7 @@ class Scene:
 
     def _labels(self, parts: Parts, sites: np.ndarray) -> np.ndarray:
         """The part whose surface is nearest to each site."""
-        cells = np.floor(sites / LABEL_CELL).astype(np.int32) @ np.array(
+        cells = np.floor(sites.clip(-0.6, 0.6) / LABEL_CELL).astype(np.int32) @ np.array(
             [2**20, 2**10, 1], np.int32
         )
         _, first, cell = np.unique(cells, return_index=True, return_inverse=True)

@@ -28,7 +28,6 @@ CUTTING = 6e-3  # for the area of a small loose piece that a part takes without 
 SMALL_PIECE = 0.15  # of the surface
 SEEDS = 16
 CONTENDERS = 16
-ROUGHLY = 0.7  # the share of a part's surroundings that is symmetric
 STARVED = 0.02  # the share of the surface that may be left bare at the cap
 
 
@@ -92,16 +91,16 @@ def _fitted(found: Proposals, target: Target, problem: Problem) -> tuple[Parts, 
     # Where the source is only roughly symmetric, a part is offered both with and without.
     shares = orbits.symmetric_shares(parts, symmetry, target)
     again = torch.isin(
-        found.offers, found.offers[((shares > ROUGHLY) & (shares < symmetry.wholly)).any(1)]
+        found.offers, found.offers[((shares > orbits.ROUGHLY) & (shares < symmetry.wholly)).any(1)]
     )
-    valid = torch.cat([shares > ROUGHLY, shares[again] > symmetry.wholly])
+    valid = torch.cat([shares > orbits.ROUGHLY, shares[again] > symmetry.wholly])
     offers = torch.cat([found.offers, found.offers[again] + len(parts)])
     rivals = torch.cat([rivals, rivals[again]]).clamp(max=target.tariff.sight / 2)
     parts = orbits.centred(Parts.join(parts, parts[again]), symmetry, valid)
     parts = fit(parts, target, rivals, [0.003], draws=192)
     parts, origin = orbits.with_images(parts, symmetry, valid)
-    kept = origin.bincount()[origin] <= problem.most_parts
-    kept[leaders(origin)] = True  # of an orbit that is over the cap, one part is offered
+    kept = origin.bincount()[origin] < problem.most_parts
+    kept[leaders(origin)] = True  # of an orbit that would fill the cap, one part is offered
     return parts[kept], dense(offers[origin[kept]])
 
 

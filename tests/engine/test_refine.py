@@ -80,8 +80,11 @@ def test_legs_touch_the_top_and_do_not_pierce_it():
     assert all(0.7 <= top < 0.72 for top in tops[:4])
 
 
-def test_a_table_stays_symmetric_when_one_leg_is_bent():
+@pytest.mark.parametrize("refitted", [False, True])
+def test_a_table_stays_symmetric_when_one_leg_is_bent(refitted):
     result = known("table")
+    if refitted:
+        result = pipeline.refit(table().vertices, table().faces, result, aissr.Settings())
     kinds = list(result.kinds)
     kinds[leg_kind(result)] = replace(kinds[leg_kind(result)], bend=(0.6, 0.3), taper=(0.3, 0))
     vertices = np.vstack([vertices for vertices, _ in replace(result, kinds=kinds).meshes()])
@@ -115,6 +118,12 @@ def test_flipped_double_and_inner_faces_do_no_harm():
     result = aissr.abstract(mesh.vertices, np.vstack([faces, faces[:12, ::-1]]))
     assert counts(result) == (5, 2)
     assert f1(table(), result) >= 0.97
+
+
+def test_a_far_off_face_of_no_area_does_no_harm():
+    mesh = KNOWN["box"][0]
+    result = aissr.abstract([*mesh.vertices, (1e4, 0, 0)], [*mesh.faces, (8, 8, 8)])
+    assert sorted(result.kinds[0].size) == pytest.approx([0.2, 0.3, 0.5], abs=0.002)
 
 
 def test_a_solid_with_small_holes_is_still_filled():
@@ -171,11 +180,10 @@ def test_stray_points_of_a_scan_are_ignored():
     assert counts(aissr.abstract(np.vstack([cloud, (60, 0, 0), (np.nan, 0, 0)]))) == (5, 2)
 
 
-@pytest.mark.parametrize("cap", [1, 3])
-def test_the_cap_holds_and_the_poorer_fit_is_reported(cap):
-    result = abstract(table(), max_parts=cap)
-    assert 1 <= len(result.parts) <= cap
-    assert result.fit < 0.9
+def test_the_cap_holds_and_the_poorer_fit_is_reported():
+    one, four = (abstract(table(), max_parts=cap) for cap in (1, 4))
+    assert len(one.parts) == 1 < len(four.parts) <= 4
+    assert one.fit < four.fit < known("table").fit
 
 
 def test_one_part_is_allowed_even_where_all_come_in_pairs():
