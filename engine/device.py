@@ -1,5 +1,8 @@
 """Where torch runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from .errors import AissrError
@@ -19,3 +22,15 @@ def choose_device(name: str = "auto") -> torch.device:
     if not present[name]:
         raise AissrError(f"torch {torch.__version__} cannot use {name}: choose auto or cpu")
     return torch.device(name)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For many small operations. More threads gain little there, and on a busy machine they wait
+    for each other, which takes several times as long."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -5,7 +5,7 @@ from functools import partial
 
 import torch
 
-from ..device import choose_device
+from ..device import choose_device, one_thread
 from ..draft import Draft
 from ..settings import Settings
 from ..source import Source
@@ -25,6 +25,7 @@ from .tariff import Tariff
 FINE_POINTS = 6000
 
 
+@one_thread()
 @torch.inference_mode()
 def refine(
     source: Source, surface: Surface, settings: Settings, progress: Callable[[float], None]

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from ..abstraction import Abstraction
+from ..device import one_thread
 from ..draft import Draft
 from ..errors import AissrError
 from ..geometry import Superquadric
@@ -28,6 +29,7 @@ PLACES = 8  # tried for each part, besides its own
 ADVANTAGE = 3e-5  # that another place must have over the one the user chose
 
 
+@one_thread()
 @torch.inference_mode()
 def refit_parts(
     source: Source,
