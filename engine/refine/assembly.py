@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from . import cost
+from .evidence import Evidence
 from .parts import Parts, dense, group_min, membership
-from .solver import fit
+from .solver import fit, moved_together
 from .target import Target
 
 DRAWS = 256
@@ -68,6 +69,13 @@ class Assembly:
         """A version of these parts, each fitted with the others as they are."""
         draws = max(DRAWS, self.target.on_surface // 12)
         return fit(parts, self.target, self.rivals(), blurs, draws, strides)
+
+    def realigned(self) -> "Assembly":
+        """Shifted and turned as a whole, mirror planes and all, to fit better."""
+        parts, evidence = self.parts, Evidence(self.parts, self.target, self.rivals(), 2 * DRAWS)
+        for _ in range(4):
+            parts = moved_together(parts, evidence.systems(parts, 0.003))
+        return Assembly.of(parts, self.target)
 
     def settled(self, blurs: Sequence[float]) -> "Assembly":
         """Fit all the parts together. A kind that would get worse stays, and slows down."""

@@ -49,7 +49,11 @@ def refine(
 def polished(assembly: Assembly, scene: Scene) -> Assembly:
     """The same parts, fitted closely to more points."""
     target = scene.target(assembly.target.tariff.exact(), FINE_POINTS)
-    return Assembly.of(assembly.parts, target).settled((0.003, 0.002))
+    assembly = Assembly.of(assembly.parts, target)
+    if scene.surface.triangles is None:  # a sparse cloud's mirror planes were found only roughly
+        for _ in range(4):
+            assembly = assembly.realigned().settled([0.003])
+    return assembly.settled((0.003, 0.002))
 
 
 def finished(assembly: Assembly, scene: Scene, progress: Callable[[float], None]) -> Parts:

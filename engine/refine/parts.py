@@ -9,6 +9,7 @@ from ..superquadric import BEND, EXPONENTS, SIZE, TAPER
 
 # A step has the nine numbers of a shape, then a shift and a turn along the part's own axes.
 SHAPE, SHIFT, TURN = slice(0, 9), slice(9, 12), slice(12, 15)
+POSE = slice(9, 15)
 PARAMETERS = 15
 
 

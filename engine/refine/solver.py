@@ -9,7 +9,7 @@ from torch import Tensor
 from ..network.decoders import rotation_matrix
 from ..superquadric import BEND, EXPONENT_RANGE, MAX_BEND, MAX_TAPER, SIZE, TAPER
 from .evidence import Evidence, Pins
-from .parts import PARAMETERS, SHAPE, SHIFT, TURN, Parts, dense, membership
+from .parts import PARAMETERS, POSE, SHAPE, SHIFT, TURN, Parts, dense, membership
 from .target import Target
 
 THINNEST = 4e-4
@@ -46,6 +46,22 @@ def fit(
     return parts
 
 
+def moved_together(parts: Parts, systems: Tensor) -> Parts:
+    """One step of all the parts as a rigid whole, which keeps every tie among them."""
+    eye = torch.eye(3, device=systems.device)
+    levers = torch.linalg.cross(eye[None], parts.centres[:, None].expand(-1, 3, -1)).mT
+    inverse, handedness = parts.axes.mT, parts.axes.det()[:, None, None]
+    shifts = inverse @ torch.cat([eye.expand_as(levers), levers], 2)
+    turns = handedness * inverse @ torch.cat([0 * levers, eye.expand_as(levers)], 2)
+    own = torch.cat([shifts, turns], 1)  # (P, 6, 6) from the whole's step to each part's
+    hessian = (own.mT @ systems[:, POSE, POSE] @ own).sum(0)
+    hessian += 1e-4 * hessian.trace() * torch.eye(6, device=systems.device)
+    step = torch.linalg.solve_ex(hessian, (own.mT @ systems[:, POSE, -1:]).sum(0)).result[:, 0]
+    step = step.nan_to_num().clamp(-0.02, 0.02)
+    turn = rotation(step[None, 3:])[0]
+    return replace(parts, axes=turn @ parts.axes, centres=parts.centres @ turn.T + step[:3])
+
+
 def _damped(parts: Parts, systems: Tensor) -> Tensor:
     """Hold each parameter back by how far it moves the surface, and by its own curvature."""
     diagonal = systems.diagonal(dim1=1, dim2=2)[:, :PARAMETERS]
@@ -72,9 +88,9 @@ def _solve(parts: Parts, systems: Tensor) -> Tensor:
     system = (orbits @ system.flatten(1)).view(-1, *system.shape[1:])  # (O, 15, 16)
 
     # Eliminate each orbit's pose, solve for each kind's shape, and put the poses back.
-    pose, rest = slice(9, 15), [*range(9), 15]
-    coupling = torch.linalg.solve_ex(system[:, pose, pose], system[:, pose, rest]).result
-    reduced = system[:, SHAPE, rest] - system[:, SHAPE, pose] @ coupling  # (O, 9, 10)
+    rest = [*range(9), 15]
+    coupling = torch.linalg.solve_ex(system[:, POSE, POSE], system[:, POSE, rest]).result
+    reduced = system[:, SHAPE, rest] - system[:, SHAPE, POSE] @ coupling  # (O, 9, 10)
     owned = (kinds @ orbits.T > 0).float()  # (K, O)
     reduced = (owned @ reduced.flatten(1)).view(-1, 9, 10)
     shape_step = owned.T @ torch.linalg.solve_ex(reduced[..., :9], reduced[..., 9]).result

@@ -97,7 +97,7 @@ def _main_planes(
     chosen: list[int] = []
     for i in np.argsort(-scores, kind="stable"):
         cosines = normals[chosen] @ normals[i]
-        if scores[i] > LEAST_SHARE and (abs(cosines) < 0.03).all():
+        if scores[i] > LEAST_SHARE and (abs(cosines) < 0.06).all():
             normals[i] = unit(normals[i] - cosines @ normals[chosen])
             chosen.append(i)
     return normals[chosen], offsets[chosen]

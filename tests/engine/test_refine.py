@@ -175,6 +175,14 @@ def test_a_row_of_twins_has_matching_axes():
     )
 
 
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_sparse_cloud_gives_legs_of_the_true_size(seed):
+    mesh = table()
+    mesh.vertices = mesh.vertices @ Rotation.random(random_state=seed).as_matrix()
+    result = aissr.abstract(trimesh.sample.sample_surface(mesh, 2048, seed=seed)[0])
+    assert result.kinds[leg_kind(result)].size[:2] == pytest.approx([0.035, 0.035], abs=0.002)
+
+
 def test_stray_points_of_a_scan_are_ignored():
     cloud = trimesh.sample.sample_surface(table(), 8000, seed=0)[0]
     assert counts(aissr.abstract(np.vstack([cloud, (60, 0, 0), (np.nan, 0, 0)]))) == (5, 2)
