@@ -7,6 +7,8 @@ from torch import Tensor
 
 from .cost import two_best
 
+CRUDE = 0.1  # an offer that pays more than this share of what it would save on its own
+LEAST_CRUDE = 3e-4
 TRIES = 4  # of the moves that look best, how many are checked exactly before the search ends
 
 
@@ -20,22 +22,27 @@ class Offers:
 
 def select(offers: Offers, chosen: list[int], most_parts: int) -> list[int]:
     """The best choice that a local search finds from `chosen`."""
-    chosen, total = _searched(offers, chosen, most_parts, most_parts)
-    largest = int(offers.counts[chosen].max())
-    if 2 * largest > most_parts and largest > 1:
-        # One large orbit can use up the cap, and no single move is worth giving it up for.
-        smaller = [offer for offer in chosen if offers.counts[offer] < largest]
-        other, other_total = _searched(offers, smaller, most_parts, largest - 1)
-        return other if other_total < total else chosen
-    return chosen
+    over = offers.counts > most_parts
+    best = _searched(offers, chosen, most_parts, over)
+    # No single move is worth giving up an offer that stands in for many, so try without those:
+    # a slab that swallows a crowd of small pieces, and an orbit that uses up the cap.
+    gains = (offers.unpaid - offers.paid).sum(1)
+    crude = offers.prices > (CRUDE * gains).clamp(min=LEAST_CRUDE)
+    greedy = (2 * offers.counts > most_parts) & (offers.counts > 1)
+    for barred in (crude, greedy):
+        kept = [offer for offer in best[0] if not barred[offer]]
+        if kept != best[0]:
+            other = _searched(offers, kept, most_parts, over | barred)
+            best = min(best, other, key=lambda found: found[1])
+    return best[0]
 
 
 def _searched(
-    offers: Offers, chosen: list[int], most_parts: int, largest: int
+    offers: Offers, chosen: list[int], most_parts: int, barred: Tensor
 ) -> tuple[list[int], float]:
-    """A move adds an offer of at most `largest` parts, and drops those it makes needless."""
+    """A move adds an offer, and drops those that it makes needless. Also returns the total."""
     chosen, total = _pruned(offers, chosen, most_parts)
-    failed = offers.counts > largest
+    failed = barred.clone()
     while True:
         failed[chosen] = True
         estimates = _savings(offers, chosen, most_parts).masked_fill(failed, -torch.inf)

@@ -167,6 +167,16 @@ def test_repeats_are_linked_where_there_is_no_symmetry():
     assert counts(abstract(trimesh.util.concatenate(copies))) == (3, 1)
 
 
+def test_a_crowd_of_small_pieces_is_not_swallowed_by_slabs():
+    places = np.indices((7, 7, 1)).reshape(3, -1).T + np.random.default_rng(0).uniform(
+        0, 0.3, (49, 3)
+    )
+    crowd = trimesh.util.concatenate([box((0.5, 0.3, 0.7), place) for place in places])
+    result = abstract(crowd, max_parts=64)
+    assert len(result.parts) >= 45
+    assert result.fit >= 0.97
+
+
 def test_a_row_of_twins_has_matching_axes():
     result = abstract(trimesh.util.concatenate([rod(0.05, 1, (x, 0, 0)) for x in (0, 0.3, 1)]))
     assert counts(result) == (3, 1)
