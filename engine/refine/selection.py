@@ -7,8 +7,8 @@ from torch import Tensor
 
 from .cost import two_best
 
-CRUDE = 0.1  # an offer that pays more than this share of what it would save on its own
-LEAST_CRUDE = 3e-4
+CRUDE = 0.03  # an offer that pays more than this share of what it would save on its own
+LEAST_CRUDE = 1.5e-4
 TRIES = 4  # of the moves that look best, how many are checked exactly before the search ends
 
 
