@@ -15,6 +15,7 @@ SETTING_FLAGS: dict[str, dict[str, Any]] = {
     "detail": {"metavar": "X", "help": "0 gives the fewest parts, 1 the closest fit"},
     "link_repeats": {"help": "make repeated parts share one mesh"},
     "abstraction": {"choices": ABSTRACTIONS, "help": "which result the network method gives"},
+    "proposals": {"help": "let the refined method try the network's parts too"},
     "weights": {"metavar": "FILE", "help": "a .safetensors file in place of the shipped one"},
     "device": {"choices": DEVICES, "help": "where the engine runs"},
 }

@@ -16,6 +16,8 @@ LEAST_SAMPLES = 6
 
 def network_segments(surface: Surface, samples: np.ndarray, settings: Settings) -> np.ndarray:
     """(K, S) bool, over these samples of an upright surface."""
+    if not settings.proposals:
+        return np.zeros((0, len(samples)), dtype=bool)
     draft = predict(surface, surface.points[samples], replace(settings, max_parts=MOST_PARTS))
     return _sets(draft.instance_labels)
 
