@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..batch.processes import KILLED
 from ..engine.errors import AissrError
 from ..engine.worker import EVENTS
 
@@ -65,7 +66,7 @@ class Child:
         """Why a process that has ended did so."""
         code = self.process.returncode
         if code == -9:
-            return "it was killed, perhaps for lack of memory"
+            return KILLED
         return (code > 0 and self.log().rpartition("\n")[2]) or f"exit code {code}"
 
     def release(self) -> None:

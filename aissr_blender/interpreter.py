@@ -8,6 +8,7 @@ from pathlib import Path
 
 import bpy
 
+from ..batch.processes import interpreter
 from ..engine.errors import AissrError
 from .preferences import preferences
 from .setup import environment
@@ -45,9 +46,7 @@ def running_python_has_torch() -> bool:
 
 
 def worker_command(python: str) -> list[str]:
-    # PYTHONPATH and PYTHONHOME are meant for the running Python, and would break another.
-    same = python == sys.executable and not sys.flags.ignore_environment
-    return [python, *([] if same else ["-E"]), "-B", "-m", "engine.worker"]
+    return [*interpreter(python), "-m", "engine.worker"]
 
 
 def _own_python(text: str) -> str:

@@ -60,7 +60,7 @@ class Run(ABC):
     def wait(self) -> None:
         try:
             while not self.poll():
-                time.sleep(0.005)
+                time.sleep(0.001)
         finally:
             self.cancel()
 

@@ -18,6 +18,7 @@ from typing import Any
 
 from ..engine.errors import AissrError
 from .errors import Refusal, SetupError, describe
+from .processes import KILLED, interpreter
 
 LAUNCHER = str(Path(__file__).with_name("launch.py"))
 START_SECONDS = 600  # torch can take minutes to load from a network drive
@@ -26,9 +27,7 @@ CALLS_A_PROCESS = 500  # Blender leaks a little with each file
 
 def python_command(python: str | None) -> list[str]:
     """To be followed by a module of this package and its arguments."""
-    # PYTHONPATH and PYTHONHOME are meant for the running Python, and would break another.
-    same = python in (None, sys.executable) and not sys.flags.ignore_environment
-    return [python or sys.executable, "-PB" if same else "-PBE", LAUNCHER, "--"]
+    return [*interpreter(python or sys.executable), "-P", LAUNCHER, "--"]
 
 
 def blender_command(blender: str) -> list[str]:
@@ -164,6 +163,6 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
 
 def _ending(code: int) -> str:
     if code == -9:
-        return "it was killed, perhaps for lack of memory"
+        return KILLED
     ending = (signal.strsignal(-code) if code < 0 else None) or f"exit code {code}"
     return f"the file may be truncated or damaged ({ending})"

@@ -36,6 +36,8 @@ def convert(args: argparse.Namespace) -> int:
             jobs = batch.plan()
             for entry in batch.entries:
                 _say(entry)
+            if args.jobs != 1:  # so that no job is left with a slow file while the others idle
+                jobs.sort(key=_size, reverse=True)
             if jobs:
                 _run(batch, jobs, _scheduler(args, options, len(jobs)))
         finally:
@@ -46,6 +48,13 @@ def convert(args: argparse.Namespace) -> int:
                 seconds = time.monotonic() - started
                 _print(f"{report.summary(entries)}{rest} in {seconds:.1f} s: {args.out / REPORT}")
     return int(any(entry.status == "failed" for entry in entries))
+
+
+def _size(job: Job) -> int:
+    try:
+        return job.source.path.stat().st_size
+    except OSError:  # which converting it will report
+        return 0
 
 
 def _scheduler(

@@ -1,5 +1,6 @@
 """The inside of a child process: call a module's functions as the parent asks. See `child`."""
 
+import gc
 import json
 import os
 import shutil
@@ -21,8 +22,12 @@ def main(argv: list[str]) -> int:
 
     requests: SimpleQueue[str] = SimpleQueue()
     listen(requests.put, leave)  # from a thread, so it ends with its parent even in a hang
+    gc.disable()  # until `start` has answered: collecting takes a quarter of an import of torch
     while True:
         reply = _answer(module, *json.loads(requests.get()))
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
         try:
             print(f"\n{marker}{json.dumps(reply)}", flush=True)
         except OSError:

@@ -28,7 +28,13 @@ def export(collection: bpy.types.Collection, name: str, path: Path) -> None:
     if name == "usd":
         _make_instances(collection)
     exporter, options = EXPORTERS[name]
+    if name == "glb" and _can_choose(exporter, "export_materials", "VIEWPORT"):
+        options = options | {"export_materials": "VIEWPORT"}  # the same colours in half the time
     operator(exporter)(filepath=str(path), **options)
+
+
+def _can_choose(exporter: str, option: str, value: str) -> bool:
+    return value in operator(exporter).get_rna_type().properties[option].enum_items
 
 
 def _make_instances(collection: bpy.types.Collection) -> None:

@@ -42,6 +42,12 @@ def empty_scene() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
 
+def remove_parts() -> None:
+    """Many times quicker than `empty_scene`, where a scene holds only what was built here."""
+    data = bpy.data
+    data.batch_remove([*data.objects, *data.meshes, *data.materials, *data.collections])
+
+
 def operator(name: str) -> Any:
     """None where this Blender was built without it."""
     group, _, member = name.partition(".")
@@ -50,6 +56,7 @@ def operator(name: str) -> Any:
 
 
 def import_file(file: Mended, up: str | None) -> Imported:
+    """The scene must be empty."""
     suffix = file.path.suffix.lower()
     suffix = ".usd" if suffix.startswith(".usd") else suffix
     name, options = IMPORTERS[suffix]
@@ -57,7 +64,6 @@ def import_file(file: Mended, up: str | None) -> Imported:
         if not _head(file.path).startswith(b"Kaydara"):
             raise AissrError("an ASCII FBX file needs Blender 4.5 or newer")
         name, options = "import_scene.fbx", {"use_image_search": False, "use_custom_normals": False}
-    empty_scene()
     _run(name, options, file.path)
 
     needs, own_up = list(file.needs), "y" if suffix in Y_UP else "z"

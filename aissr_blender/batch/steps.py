@@ -1,4 +1,7 @@
-"""What Blender's process does for a batch. `batch.serving` calls these by name."""
+"""What Blender's process does for a batch. `batch.serving` calls these by name.
+
+Between them the scene is as new, but for any parts that were built in it.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -16,7 +19,7 @@ from ..building import build
 from ..reading import Piece, merge, read_pieces
 from ..transforms import rigid
 from .exporting import check_format, export
-from .importing import empty_scene, import_file
+from .importing import empty_scene, import_file, remove_parts
 from .picture import render
 
 
@@ -28,15 +31,19 @@ def start(formats: list[str]) -> None:
     preferences.filepaths.use_scripts_auto_execute = False
     for name in formats:
         check_format(name)
+    empty_scene()
 
 
 def read(source: str, folder: str, up: str | None, each_object: bool) -> dict[str, Any]:
     """Save the file's shapes. Each has copies: a name, and a rigid move to its place."""
     file = mend(Path(source), Path(folder))
-    imported = import_file(file, up)
-    found = read_pieces(imported.objects, bpy.context.evaluated_depsgraph_get())
-    objects = {obj.name: pieces for obj, pieces in found.items()}
-    empty_scene()
+    remove_parts()
+    try:
+        imported = import_file(file, up)
+        found = read_pieces(imported.objects, bpy.context.evaluated_depsgraph_get())
+        objects = {obj.name: pieces for obj, pieces in found.items()}
+    finally:
+        empty_scene()
 
     strays = 0
     for vertices in {id(p.vertices): p.vertices for own in objects.values() for p in own}.values():
@@ -101,7 +108,7 @@ def write(
     abstraction = Abstraction.from_json(Path(result).read_bytes())
     title = stem.encode(errors="replace").decode()
     for name in formats:
-        empty_scene()
+        remove_parts()
         collection = build(abstraction, title, root=name == "blend", flip_mirrored=flip_mirrors)
         objects: Any = bpy.data.objects
         for part in [part for part in objects if part.data]:
@@ -116,7 +123,9 @@ def draw(result: str, shapes: list[dict[str, Any]], path: str) -> None:
         vertices, triangles = load_shape(Path(shape["file"]))
         triangles = np.zeros((0, 3), np.int32) if triangles is None else triangles
         pieces += [Piece(np.array(matrix), vertices, triangles) for _, matrix in shape["copies"]]
-    empty_scene()
-    parts = build(Abstraction.from_json(Path(result).read_bytes()), "Picture", root=False)
-    render(merge(pieces), parts, Path(path))
-    empty_scene()
+    remove_parts()
+    try:
+        parts = build(Abstraction.from_json(Path(result).read_bytes()), "Picture", root=False)
+        render(merge(pieces), parts, Path(path))
+    finally:
+        empty_scene()

@@ -1,6 +1,9 @@
 """The end at which a kind is joined to other parts. It is the origin, and sliders hold it still."""
 
+from functools import cache
+
 import numpy as np
+from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
 from ...engine import superquadric
@@ -37,20 +40,25 @@ def find_joints(abstraction: Abstraction) -> list[str]:
         return ["NONE"] * len(abstraction.kinds)
     lows, highs = (np.array([pick(v, axis=0) for v, _ in placed]) for pick in (np.min, np.max))
     centre, diagonal = lows.min(0), np.linalg.norm(highs.max(0) - lows.min(0))
-    trees = [  # in single precision, so at unit size
-        BVHTree.FromPolygons(((v - centre) / diagonal).tolist(), f.tolist()) for v, f in placed
-    ]
 
-    def touches(point: np.ndarray, own: int) -> bool:
-        near = (np.maximum(lows - point, point - highs) < REACH * diagonal).all(axis=1)
-        point = (point - centre) / diagonal
-        for other in np.flatnonzero(near):
-            nearest, normal, _, distance = trees[other].find_nearest(point)
-            if other == own or distance is None:
-                continue
-            if distance < REACH or np.dot(point - np.array(nearest), np.array(normal)) < 0:
-                return True
-        return False
+    @cache
+    def tree(part: int) -> BVHTree:  # in single precision, so at unit size
+        vertices, faces = placed[part]
+        return BVHTree.FromPolygons(((vertices - centre) / diagonal).tolist(), faces.tolist())
+
+    def touches(point: Vector, other: int) -> bool:
+        nearest, normal, _, distance = tree(other).find_nearest(point)
+        return distance is not None and (distance < REACH or (point - nearest).dot(normal) < 0)
+
+    def touching(points: np.ndarray, own: int) -> int:
+        """How many of the points (N, 3) touch another part."""
+        gaps = np.maximum(lows - points[:, None], points[:, None] - highs)
+        near = gaps.max(axis=2) < REACH * diagonal
+        near[:, own] = False
+        return sum(
+            any(touches(Vector(point), other) for other in others.nonzero()[0].tolist())
+            for point, others in zip(((points - centre) / diagonal).tolist(), near, strict=True)
+        )
 
     def joint(kind: int) -> str:
         shape = shape_of(abstraction.kinds[kind])
@@ -62,8 +70,8 @@ def find_joints(abstraction: Abstraction) -> list[str]:
             joined = {}
             for name in (name for name, end in ENDS.items() if end[0] == axis):
                 cap = _deformed(shape, np.insert(_CAP, axis, ENDS[name][1], axis=1))
-                hits = [touches(p, i) for i, matrix in twins for p in transformed(matrix, cap)]
-                joined[name] = sum(hits) / max(len(hits), 1)
+                hits = sum(touching(transformed(matrix, cap), i) for i, matrix in twins)
+                joined[name] = hits / max(len(twins) * len(cap), 1)
             free, held = sorted(joined, key=joined.__getitem__)
             if joined[held] - joined[free] > 0.3:
                 return held

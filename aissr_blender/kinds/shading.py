@@ -23,17 +23,14 @@ def grid_uvs(positions: np.ndarray, resolution: int) -> np.ndarray:
     """UVs (F, 4, 2) for the cube's quads: an island a side, each as large as that side is."""
     quads = cube_grid(resolution)[1]
     sides = positions[quads].reshape(6, resolution, resolution, 4, 3)
-    islands = []
-    for number, side in enumerate(sides):
-        order = slice(None, None, -1 if number % 2 else 1)  # every other side is wound backward
-        side = side[:, :, order]
-        across = np.median(np.linalg.norm(side[:, :, 1] - side[:, :, 0], axis=2), axis=1)
-        along = np.median(np.linalg.norm(side[:, :, 3] - side[:, :, 0], axis=2), axis=0)
-        u, v = (np.concatenate([[0], steps.cumsum()]) for steps in (across, along))
-        i, j = np.indices((resolution, resolution)).reshape(2, -1, 1)
-        island = np.stack([u[i + np.array([0, 1, 1, 0])], v[j + np.array([0, 0, 1, 1])]], axis=2)
-        islands.append(island[:, order] * (order.step, 1))
-    return np.concatenate(_packed(islands))
+    sides[1::2] = sides[1::2, :, :, ::-1]  # every other side is wound backward
+    across = np.median(np.linalg.norm(sides[..., 1, :] - sides[..., 0, :], axis=3), axis=2)
+    along = np.median(np.linalg.norm(sides[..., 3, :] - sides[..., 0, :], axis=3), axis=1)
+    u, v = np.insert(np.cumsum([across, along], axis=2), 0, 0, axis=2)  # each (6, lines)
+    i, j = np.indices((resolution, resolution)).reshape(2, -1, 1)
+    islands = np.stack([u[:, i + np.array([0, 1, 1, 0])], v[:, j + np.array([0, 0, 1, 1])]], axis=3)
+    islands[1::2] = islands[1::2, :, ::-1] * (-1, 1)
+    return np.concatenate(_packed(list(islands)))
 
 
 def projected_uvs(positions: np.ndarray, faces: np.ndarray) -> np.ndarray:
@@ -54,12 +51,13 @@ def projected_uvs(positions: np.ndarray, faces: np.ndarray) -> np.ndarray:
 
 def _packed(islands: list[np.ndarray]) -> list[np.ndarray]:
     """Stand islands (F, K, 2) upright in one row or two, whichever fills the unit square better."""
-    upright = []
-    for island in islands:
-        if np.ptp(island[..., 0]) > 1.01 * np.ptp(island[..., 1]):
-            island = island[..., ::-1] * (-1, 1)
-        upright.append(island - island.min(axis=(0, 1)))
-    sizes = np.array([island.max(axis=(0, 1)) for island in upright])
+    upright, sizes = [], np.empty((len(islands), 2))
+    for size, island in zip(sizes, islands, strict=True):
+        island = island - island.min(axis=(0, 1))
+        size[:] = width, height = island.max(axis=(0, 1))
+        if width > 1.01 * height:
+            island, size[:] = island[..., ::-1] * (-1, 1) + (height, 0), (height, width)
+        upright.append(island)
     gap = MARGIN * sizes[:, 0].sum()
 
     def arrange(rows: int) -> tuple[float, np.ndarray]:

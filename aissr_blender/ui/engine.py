@@ -68,6 +68,8 @@ def warm_up() -> float | None:
     except AissrError as error:
         status.setup_note = sentence(error)
         return None
+    from .. import abstracting  # noqa: F401 (all that the first click would otherwise import)
+
     worker.update()
     if worker.description or worker.fault:
         redraw()

@@ -12,7 +12,7 @@ from .actions import shown_result
 from .status import redraw, sentence, status
 
 MOST_NAMES = 4  # in one message
-TICK = 0.05  # seconds
+TICK = 0.01  # seconds; the worker idles for half of this after each object
 
 
 class Solver:
@@ -30,6 +30,7 @@ class Solver:
         if not self.begin(context):
             return {"CANCELLED"}
         status.run, self.selected = self.run, _selected_uids(context)
+        self.shown = ""
         self.timer = context.window_manager.event_timer_add(TICK, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -47,8 +48,10 @@ class Solver:
             self.cancel(context)
             raise
         if not ready:
-            context.workspace.status_text_set(f"AISSR: {self.run.text}. Esc cancels")
-            redraw()
+            if self.shown != self.run.text:
+                self.shown = self.run.text
+                context.workspace.status_text_set(f"AISSR: {self.shown}. Esc cancels")
+                redraw()
             return {"PASS_THROUGH"}
         self.cancel(context)
         still_watching = self.selected == _selected_uids(context)
