@@ -17,8 +17,10 @@ VERSION = 1
 
 def save_checkpoint(trainer: Trainer, path: Path) -> None:
     tensors = {f"network/{name}": value for name, value in trainer.network.state_dict().items()}
-    for index, state in trainer.optimiser.state_dict()["state"].items():
-        tensors |= {f"{index}/{name}": value for name, value in state.items()}
+    for optimiser in trainer.optimisers:
+        for index, state in optimiser.state_dict()["state"].items():
+            owner = f"{type(optimiser).__name__} {index}"
+            tensors |= {f"{owner}/{name}": value for name, value in state.items()}
     metadata = {
         "format": FORMAT,
         "version": str(VERSION),
@@ -43,8 +45,13 @@ def resume(trainer: Trainer, path: Path) -> None:
             owner, name = key.split("/")
             owners[owner][name] = value.clone()  # off the file, which the next save replaces
         trainer.network.load_state_dict(owners.pop("network"))
-        state = {int(index): values for index, values in owners.items()}
-        trainer.optimiser.load_state_dict(trainer.optimiser.state_dict() | {"state": state})
+        states: dict[str, dict[int, dict[str, Tensor]]] = defaultdict(dict)
+        for owner, values in owners.items():
+            name, index = owner.split()
+            states[name][int(index)] = values
+        for optimiser in trainer.optimisers:
+            state = states[type(optimiser).__name__]
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
         trainer.step = int(metadata["step"])
     except READ_ERRORS as error:
         raise AissrError(f"cannot resume from {path}: {error}") from error

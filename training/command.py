@@ -3,6 +3,7 @@
 import hashlib
 import math
 
+import torch
 from safetensors.torch import save
 from tqdm.contrib.logging import logging_redirect_tqdm
 
@@ -11,6 +12,7 @@ from . import options
 from .data.procedural import ENDLESS
 from .data.sources import Reading, load
 from .data.stream import Stream, fingerprint
+from .data.teacher import lessons
 from .plan import Plan
 from .run import WEIGHTS, Run
 from .trainer import Trainer
@@ -20,9 +22,13 @@ VALIDATED = 32  # shapes
 
 def main(argv: list[str]) -> int:
     args = options.parser().parse_args(argv)
-    network, recipe = options.first_network(args), options.recipe(args)
+    torch.set_flush_denormal(True)  # a CPU is very slow with such small numbers
+    network = options.first_network(args)
+    recipe = options.recipe(args, network.config)
     config, reading = network.config, Reading.from_arguments(args)
     sources = [load(data, "train", reading, config.points) for data in args.data]
+    if recipe.taught:
+        sources = [lessons(source, dict(args.teach), config.parts, reading) for source in sources]
     tests = load(args.validate, "test", reading) if args.validate else []
     validation = [tests[i] for i in range(0, len(tests), len(tests) // VALIDATED + 1)]
     if args.epochs:
@@ -41,7 +47,10 @@ def main(argv: list[str]) -> int:
         data=fingerprint(sources),
         init=hashlib.sha256(save(network.state_dict())).hexdigest()[:16] if args.init else "",
     )
-    stream = Stream(sources, config.points, plan.seed, recipe.balance, recipe.augment)
+    parts = config.parts if recipe.taught else 0
+    stream = Stream(
+        sources, config.points, plan.seed, recipe.balance, recipe.augment, recipe.tumble, parts
+    )
     trainer = Trainer(network, stream, plan, args.device)
     run = Run(args.out, args.minutes, args.save_every, args.workers, validation)
     with logging_redirect_tqdm():

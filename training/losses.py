@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..engine.neighbours import argmin, nearest_pairs, take
-from ..engine.network.model import Prediction
+from ..engine.network.prediction import Prediction
 from ..engine.sampling import sample_surface
 
 COMPACTNESS_FLOOR = 0.01  # the paper's delta_c

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from ..engine.errors import AissrError
-from ..engine.network.model import ENCODERS, Network
+from ..engine.network.model import ENCODERS, Config, Network
 from ..engine.network.weights import SHIPPED, load_network
 from ..engine.settings import DEVICES
 from .arguments import at_least
@@ -31,10 +31,15 @@ LOSSES = ("hausdorff", "anti-collapse", "compactness", "alignment", "revival")
 MECHANISMS = ("adaptive-temperature", "sparsemax")
 
 
+def quota(text: str) -> tuple[str, int]:
+    category, _, count = text.rpartition("=")
+    return category, at_least(0)(count)
+
+
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "aissr train",
-        description="Train the AISSR network, with no labels. The same command resumes a run.",
+        description="Train a network, with no labels from people. The same command resumes a run.",
     )
     add = parser.add_argument
     add("data", nargs="+", metavar="DATA", help=f"{sources.HELP}. Several are drawn equally often")
@@ -50,7 +55,15 @@ def parser() -> argparse.ArgumentParser:
 
     group = parser.add_argument_group("recipe")
     add, length = group.add_argument, group.add_mutually_exclusive_group().add_argument
-    add("--recipe", choices=RECIPES, help="default: steady, or fine-tune with --init")
+    add("--recipe", choices=RECIPES, help="default: steady, or taught for an anchored network")
+    add(
+        "--teach",
+        nargs="+",
+        type=quota,
+        default=[],
+        metavar="[CATEGORY=]COUNT",
+        help="the most shapes of each category that a taught recipe uses (default: all)",
+    )
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="change the recipe")
     add("--without", action="append", default=[], choices=LOSSES + MECHANISMS, help="an ablation")
     length("--steps", type=at_least(1), default=Plan.steps, help="default: %(default)s")
@@ -84,7 +97,7 @@ def first_network(args: argparse.Namespace) -> Network:
     return load_network(SHIPPED if args.init == "shipped" else Path(args.init))
 
 
-def recipe(args: argparse.Namespace) -> Recipe:
+def recipe(args: argparse.Namespace, config: Config) -> Recipe:
     changes, names = {}, [field.name for field in fields(Recipe)]
     for setting in args.set:
         name, _, value = setting.partition("=")
@@ -95,4 +108,10 @@ def recipe(args: argparse.Namespace) -> Recipe:
         except ValueError as error:
             raise AissrError(f"--set {name} needs a number, true or false: {value!r}") from error
     changes |= {name.replace("-", "_"): 0.0 for name in args.without if name in LOSSES}
-    return replace(RECIPES[args.recipe or ("fine-tune" if args.init else "steady")], **changes)
+    first, later = ("taught", "taught-fine-tune") if config.anchored else ("steady", "fine-tune")
+    chosen = replace(RECIPES[args.recipe or (later if args.init else first)], **changes)
+    if args.teach and not chosen.taught:
+        raise AissrError("--teach needs a taught recipe")
+    if chosen.taught and set(args.without) & set(LOSSES):
+        raise AissrError("a taught recipe has none of the losses that --without takes")
+    return chosen

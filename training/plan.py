@@ -1,12 +1,17 @@
 """All that decides a run's result. A run resumes only under the same plan."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ..engine.network.model import Config
 from .recipes import Recipe
 
-NETWORKS = {"paper": Config(), "small": Config(points=1024, features=64, width=32, group=12)}
+SMALL = Config(points=1024, features=64, width=32, group=12)
+NETWORKS = {
+    "paper": Config(),
+    "small": SMALL,
+    "anchored": replace(SMALL, group=16, encoder="transformer", anchored=True),
+}
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,10 @@ class Recipe:
     clip: float = 0.0  # the gradient's greatest norm; 0 is no limit
     balance: bool = False  # draw each category equally often
     augment: bool = False  # turn, mirror and stretch the shapes
+    tumble: float = 0.0  # the share of those that are also laid on a side, or turned by any angle
+    warm_up: float = 0.0  # the share of the run over which the learning rate rises
+    muon: bool = False  # for the large matrices, in place of AdamW
+    taught: bool = False  # learn from known parts, in place of all the losses above
     skip: float = 0.0  # the share of the schedule that counts as done from the start
 
     def __post_init__(self) -> None:
@@ -37,6 +41,8 @@ class Recipe:
                 raise AissrError(f"{field.name} must be a number from 0 up, not {value!r}")
 
     def weights(self, done: float) -> dict[str, float]:
+        if self.taught:
+            return {"segments": 1.0, "twins": 0.3, "outlines": 10.0}
         done = max(done, self.skip)
         early = done < 0.2
         compactness = self.compactness if done >= self.compactness_from else 0.0
@@ -50,14 +56,15 @@ class Recipe:
         }
 
     def stage(self, done: float) -> Stage:
-        done = max(done, self.skip)
+        done = 1.0 if self.taught else max(done, self.skip)
         if done < 0.2:
             return Stage.CUBOIDS
         return Stage.SUPERQUADRICS if done < 0.4 else Stage.DEFORMABLE
 
     def rate(self, done: float) -> float:
         left = (1 + math.cos(math.pi * done)) / 2
-        return left * self.learning_rate + (1 - left) * self.final_learning_rate
+        rate = left * self.learning_rate + (1 - left) * self.final_learning_rate
+        return rate * (0.05 + 0.95 * done / self.warm_up if done < self.warm_up else 1)
 
 
 # In a short run the paper's recipe falls to a few parts. docs/training.md has the figures.
@@ -73,8 +80,21 @@ STEADY = Recipe(
     balance=True,
     augment=True,
 )
+TAUGHT = Recipe(
+    learning_rate=3e-3,
+    final_learning_rate=2e-5,
+    weight_decay=0.05,
+    clip=1.0,
+    augment=True,
+    tumble=0.25,
+    warm_up=0.005,
+    muon=True,
+    taught=True,
+)
 RECIPES = {
     "steady": STEADY,
     "paper": Recipe(),
     "fine-tune": replace(STEADY, skip=0.4, learning_rate=5e-4),
+    "taught": TAUGHT,
+    "taught-fine-tune": replace(TAUGHT, learning_rate=3e-4, warm_up=0.05),
 }

@@ -82,8 +82,8 @@ class Run:
         save_checkpoint(trainer, self.folder / CHECKPOINT)
         save_network(trainer.network, self.folder / WEIGHTS)
         device = trainer.accelerator.device
-        points = torch.stack([trainer.stream[place] for place in range(PICTURED)]).to(device)
-        picture = five_outputs(trainer.network, points)
+        points = torch.stack([trainer.stream[place]["points"] for place in range(PICTURED)])
+        picture = five_outputs(trainer.network, points.to(device))
         journal.board.add_image("outputs", picture, trainer.step, dataformats="HWC")
         if self.validation:
             weights = str(self.folder / WEIGHTS)

@@ -1,4 +1,4 @@
-"""The training loop: one stage, with all five losses, in one process or in torchrun's several."""
+"""The training loop: one stage, in one process or in torchrun's several."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -6,14 +6,18 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.utils import send_to_device
 from torch import Tensor
 from torch.utils.data import DataLoader
 
 from ..engine.device import choose_device
 from ..engine.errors import AissrError
-from ..engine.network.model import Network, Prediction
+from ..engine.network.model import Network
+from ..engine.network.prediction import Prediction
 from . import losses
-from .data.stream import Stream
+from .data.stream import Example, Stream
+from .lessons import lesson_terms
+from .optimisers import optimisers
 from .plan import Plan
 from .recipes import Recipe
 
@@ -41,7 +45,7 @@ def loss_terms(
 
 
 class Trainer:
-    """Its whole state is the network, the optimiser and `step`, from which all chance is seeded."""
+    """Its whole state is the network, the optimisers and `step`, which seeds all chance."""
 
     def __init__(self, network: Network, stream: Stream, plan: Plan, device: str = "auto") -> None:
         self.network, self.stream, self.plan, self.step = network, stream, plan, 0
@@ -58,9 +62,7 @@ class Trainer:
                 "with at least two shapes each"
             )
         self.model = self.accelerator.prepare(network.train())
-        self.optimiser = torch.optim.AdamW(
-            network.parameters(), weight_decay=plan.recipe.weight_decay
-        )
+        self.optimisers = optimisers(network, plan.recipe)
 
     def run(self, stop: Callable[[], bool] = lambda: False, workers: int = 0) -> Iterator[Figures]:
         """Train in place, and yield each step's figures. All processes end once one would stop."""
@@ -70,8 +72,8 @@ class Trainer:
             list(range(step * batch + rank, (step + 1) * batch, processes))
             for step in range(self.step, self.plan.steps)
         )
-        for points in DataLoader(self.stream, batch_sampler=places, num_workers=workers):
-            terms = self._backward(points.to(accelerator.device))
+        for examples in DataLoader(self.stream, batch_sampler=places, num_workers=workers):
+            terms = self._backward(send_to_device(examples, accelerator.device))
             terms["stop"] = terms["loss"].new_tensor(stop())
             means = accelerator.reduce(torch.stack([*terms.values()]).detach(), "mean")
             figures = dict(zip(terms, means.tolist(), strict=True))
@@ -79,25 +81,29 @@ class Trainer:
                 raise AissrError(f"not finite at step {self.step + 1}: {', '.join(bad)}")
 
             figures["learning_rate"] = self.plan.recipe.rate(self.step / self.plan.steps)
-            self.optimiser.param_groups[0]["lr"] = figures["learning_rate"]
-            self.optimiser.step()
-            self.optimiser.zero_grad()
+            for optimiser in self.optimisers:
+                optimiser.param_groups[0]["lr"] = figures["learning_rate"]
+                optimiser.step()
+                optimiser.zero_grad()
             self.step += 1
             stopping = figures.pop("stop")
             yield figures
             if stopping:
                 return
 
-    def _backward(self, points: Tensor) -> dict[str, Tensor]:
+    def _backward(self, examples: Example) -> dict[str, Tensor]:
         plan, recipe, done = self.plan, self.plan.recipe, self.step / self.plan.steps
         seeds = np.random.SeedSequence([plan.seed, self.step, self.accelerator.process_index])
         torch.manual_seed(seeds.generate_state(1)[0])
-        prediction = self.model(points, recipe.stage(done))
-        terms = loss_terms(points, prediction, recipe, plan.samples)
+        prediction = self.model(examples["points"], recipe.stage(done))
+        if recipe.taught:
+            terms = {name: term.mean() for name, term in lesson_terms(examples, prediction).items()}
+        else:
+            terms = loss_terms(examples["points"], prediction, recipe, plan.samples)
         loss = torch.stack([w * terms[name] for name, w in recipe.weights(done).items()]).sum()
         self.accelerator.backward(loss)
         norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), recipe.clip or math.inf)
-        members = torch.nn.functional.one_hot(prediction.classes, plan.config.semantics)
+        members = torch.nn.functional.one_hot(prediction.classes, prediction.semantic.shape[1])
         return {
             "loss": loss,
             **terms,

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..rotations import rotation_matrix
+
 SIZE = (0.02, 0.82)
 EXPONENT = (0.2, 1.0)
 TAPER = (-0.9, 0.9)
@@ -86,11 +88,3 @@ class PoseDecoder(nn.Module):
         signs = choice @ choice.new_tensor(MIRRORS)
         axes = signs[..., None] * rotation_matrix(self.quaternion(hidden))
         return axes, (centres + self.offset(hidden)).clamp(-1, 1)
-
-
-def rotation_matrix(quaternion: Tensor) -> Tensor:
-    """(..., 4) as w, x, y, z, of any length -> (..., 3, 3)"""
-    w, x, y, z = functional.normalize(quaternion, dim=-1).unbind(-1)
-    zero = torch.zeros_like(w)
-    cross = torch.stack([zero, -z, y, z, zero, -x, -y, x, zero], -1).unflatten(-1, (3, 3))
-    return torch.eye(3, device=w.device) + 2 * (w[..., None, None] * cross + cross @ cross)

@@ -11,17 +11,20 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..errors import AissrError
+from .anchored import AnchoredHeads
 from .decoders import GeometryDecoder, PoseDecoder, Stage
 from .layers import SharedMLP
 from .pointmlp import PointMLP
 from .pointnet import PointNet2
+from .prediction import Prediction
+from .transformer import Transformer
 
 DIAGONAL = 2.0
-LEAST_SHARE = 20 / 2048  # of the points, that a part must exceed to exist
 ENCODERS: dict[str, Callable[[int, int, int], nn.Module]] = {
     "pointnet++": PointNet2,
     "pointmlp": PointMLP,
     "pointmlp-elite": partial(PointMLP, elite=True),
+    "transformer": Transformer,
 }
 LIMITS = {
     "points": (64, 65_536),
@@ -46,6 +49,7 @@ class Config:
     encoder: str = "pointnet++"
     sparsemax: bool = True  # or softmax: case (x) of Table VII
     adaptive_temperature: bool = True  # or 1: case (ix)
+    anchored: bool = False  # our heads in place of the paper's; they have no use for S
 
     def __post_init__(self) -> None:
         if self.encoder not in ENCODERS:
@@ -53,33 +57,6 @@ class Config:
         for name, (low, high) in LIMITS.items():
             if (value := getattr(self, name)) not in range(low, high + 1):
                 raise AissrError(f"{name} must be a whole number from {low} to {high}: {value!r}")
-
-
-@dataclass
-class Prediction:
-    instance: Tensor  # (B, M, N) each point's probability of each part
-    semantic: Tensor  # (B, S, N) and of each semantic class
-    attention: Tensor  # (B, M, S) each part's share of each class
-    instance_shapes: Tensor  # (B, M, 9) from Geo-i
-    semantic_shapes: Tensor  # (B, M, 9) from Geo-is
-    class_shapes: Tensor  # (B, S, 9) from Geo-s: the geometries that repeat
-    axes: Tensor  # (B, M, 3, 3) rotations or reflections
-    translations: Tensor  # (B, M, 3)
-
-    @property
-    def classes(self) -> Tensor:
-        """(B, M) each part's semantic class."""
-        return self.attention.argmax(-1)
-
-    @property
-    def counts(self) -> Tensor:
-        """(B, M) how many points each part holds."""
-        return functional.one_hot(self.instance.argmax(1), self.instance.shape[1]).sum(1)
-
-    @property
-    def exists(self) -> Tensor:
-        """(B, M)"""
-        return self.counts > LEAST_SHARE * self.instance.shape[2]
 
 
 class MembershipPursuit(nn.Module):
@@ -115,7 +92,13 @@ class Network(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.config = config
-        self.encoder = ENCODERS[config.encoder](2 * config.features, config.width, config.group)
+        branches = 1 if config.anchored else 2
+        self.encoder = ENCODERS[config.encoder](
+            branches * config.features, config.width, config.group
+        )
+        if config.anchored:
+            self.heads = AnchoredHeads(config.features, config.parts)
+            return
         self.instance_pursuit = MembershipPursuit(config.features, config.parts, config.sparsemax)
         self.semantic_pursuit = MembershipPursuit(
             config.features, config.semantics, config.sparsemax
@@ -125,6 +108,8 @@ class Network(nn.Module):
 
     def forward(self, points: Tensor, stage: Stage = Stage.DEFORMABLE) -> Prediction:
         """points: (B, N, 3)"""
+        if self.config.anchored:
+            return self.heads(points, self.encoder(points))
         instance_features, semantic_features = self.encoder(points).chunk(2, -1)  # (B, N, D)
         instance_weights, instance = self.instance_pursuit(instance_features)
         semantic_weights, semantic = self.semantic_pursuit(semantic_features)

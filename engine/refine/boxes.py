@@ -5,10 +5,11 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from ..rotations import rotation
 from ..superquadric import BEND, EXPONENTS, SIZE, TAPER
 from .evidence import draw
 from .parts import Parts
-from .solver import rotation, within_limits
+from .solver import within_limits
 from .target import Target
 
 POINTS = 96

@@ -8,13 +8,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 from torch import Tensor
 
+from ..rotations import rotation
 from ..superquadric import BEND, EXPONENTS, SIZE, TAPER, deform
 from ..surface import Surface
 from .assembly import Assembly
 from .distance import Probe, signed_distances
 from .evidence import Pins
 from .parts import SHIFT, Parts, membership
-from .solver import fit, rotation
+from .solver import fit
 
 OVERLAP = 0.001  # how far parts reach into each other at a joint
 SEAM_HARM, BRIDGE_HARM = 3e-4, 4e-3  # what one pull may add to the mean distance where it acts

@@ -6,12 +6,13 @@ from itertools import permutations, product
 import torch
 from torch import Tensor
 
+from ..rotations import rotation
 from ..superquadric import BEND, EXPONENTS, SIZE, TAPER
 from . import cost
 from .assembly import Assembly
 from .distance import Probe
 from .parts import SHAPE, SHIFT, TURN, Parts, leaders
-from .solver import fit, rotation
+from .solver import fit
 
 ALIKE = 1.7  # the greatest ratio of sizes at which a link is tried
 PARTNERS = 3  # tried for each kind at a time

@@ -7,6 +7,7 @@ import torch
 
 from ..device import choose_device, one_thread
 from ..draft import Draft
+from ..network.predict import predict
 from ..settings import Settings
 from ..source import Source
 from ..surface import Surface
@@ -18,7 +19,7 @@ from .parts import Parts
 from .plain import lengthwise, plain
 from .scene import Scene
 from .search import Problem, pruned, search
-from .segments import loose_pieces, network_segments
+from .segments import Proposer, loose_pieces, network_segments
 from .symmetry import find_symmetry
 from .tariff import Tariff
 
@@ -28,21 +29,28 @@ FINE_POINTS = 6000
 @one_thread()
 @torch.inference_mode()
 def refine(
-    source: Source, surface: Surface, settings: Settings, progress: Callable[[float], None]
+    source: Source,
+    surface: Surface,
+    settings: Settings,
+    progress: Callable[[float], None],
+    proposer: Proposer = predict,
+    boxes: bool = False,
 ) -> Draft:
+    """With `boxes`, every part is a crisp box with no taper or bend."""
     scene = Scene.of(surface, choose_device(settings.device))
     target = scene.target(Tariff.for_detail(settings.detail))
     tensor = partial(torch.tensor, device=scene.field.device)
     problem = Problem(
         symmetry=find_symmetry(scene.surface, target),
         pieces=tensor(loose_pieces(source, scene.upright, target.samples)),
-        guesses=tensor(network_segments(scene.upright, target.samples, settings)),
+        guesses=tensor(network_segments(proposer, scene.upright, target.samples, settings)),
         most_parts=settings.max_parts,
+        boxes=boxes,
     )
     progress(0.1)
     assembly = search(target, problem, lambda done: progress(0.1 + 0.6 * done))
     assembly = linked(pruned(polished(assembly, scene)))
-    parts = lengthwise(finished(assembly, scene, lambda done: progress(0.8 + 0.2 * done)))
+    parts = lengthwise(finished(assembly, scene, boxes, lambda done: progress(0.8 + 0.2 * done)))
     return scene.draft(parts, semantic_classes(parts), source.sites())
 
 
@@ -56,7 +64,9 @@ def polished(assembly: Assembly, scene: Scene) -> Assembly:
     return assembly.settled((0.003, 0.002))
 
 
-def finished(assembly: Assembly, scene: Scene, progress: Callable[[float], None]) -> Parts:
+def finished(
+    assembly: Assembly, scene: Scene, boxes: bool, progress: Callable[[float], None]
+) -> Parts:
     """Plain shapes, and clean joints."""
-    parts = trimmed(plain(assembly, progress).parts)
+    parts = trimmed(plain(assembly, boxes, progress).parts)
     return joined(Assembly.of(parts, assembly.target), scene.surface)

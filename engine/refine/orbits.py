@@ -5,10 +5,10 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from ..rotations import rotation
 from ..superquadric import BEND, TAPER
 from .distance import box_distances
 from .parts import SHAPE, SHIFT, TURN, Parts
-from .solver import rotation
 from .symmetry import Symmetry
 from .target import Target
 

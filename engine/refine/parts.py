@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 import torch
 from torch import Tensor
 
-from ..superquadric import BEND, EXPONENTS, SIZE, TAPER
+from ..superquadric import BEND, EXPONENT_RANGE, EXPONENTS, SIZE, TAPER
 
 # A step has the nine numbers of a shape, then a shift and a turn along the part's own axes.
 SHAPE, SHIFT, TURN = slice(0, 9), slice(9, 12), slice(12, 15)
@@ -50,6 +50,13 @@ class Parts:
     def alone(self) -> "Parts":
         """The same parts with no ties, and every parameter free."""
         return Parts.untied(self.shapes, self.axes, self.centres)
+
+    def boxed(self) -> "Parts":
+        """As crisp boxes with no taper or bend, and held so."""
+        shapes, free = torch.zeros_like(self.shapes), self.free.clone()
+        shapes[:, SIZE], shapes[:, EXPONENTS] = self.sizes, EXPONENT_RANGE[0]
+        free[:, SIZE.stop : SHAPE.stop] = False
+        return replace(self, shapes=shapes, free=free)
 
     def where(self, chosen: Tensor, other: "Parts") -> "Parts":
         """These parts where `chosen` (P,) is true, and `other`'s elsewhere."""

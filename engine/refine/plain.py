@@ -7,11 +7,11 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from ..rotations import rotation
 from ..superquadric import BEND, EXPONENT_RANGE, EXPONENTS, SIZE, TAPER
 from .assembly import Assembly
 from .links import is_round
 from .parts import TURN, Parts, dense, leaders
-from .solver import rotation
 
 HARM = 1.5e-4  # how much a change may add to the mean distance where its part lies
 SHEET = 0.002  # a half-thickness
@@ -19,8 +19,7 @@ BLURS = (0.003, 0.0015)
 TILT = 0.15  # radians: a smaller one may be noise
 
 
-def plain(assembly: Assembly, progress: Callable[[float], None]) -> Assembly:
-    assembly = assembly.attempt(assembly.fitted(_resectioned(assembly.parts), BLURS))[0]
+def plain(assembly: Assembly, boxes: bool, progress: Callable[[float], None]) -> Assembly:
     changes: list[Callable[[Parts], Parts]] = [
         _simplest,
         partial(_zeroed, columns=[7, 8]),
@@ -29,9 +28,12 @@ def plain(assembly: Assembly, progress: Callable[[float], None]) -> Assembly:
         partial(_lesser_zeroed, pair=TAPER),
         partial(_snapped, column=4),
         partial(_snapped, column=3),
-        partial(_upright, axes=1),
-        partial(_upright, axes=2),
     ]
+    if boxes:
+        changes = []
+    else:
+        assembly = assembly.attempt(assembly.fitted(_resectioned(assembly.parts), BLURS))[0]
+    changes += [partial(_upright, axes=1), partial(_upright, axes=2)]
     for done, change in enumerate(changes):
         trial = assembly.fitted(change(assembly.parts), BLURS)
         assembly = assembly.attempt(trial, HARM * assembly.shares())[0]

@@ -37,6 +37,7 @@ class Problem:
     pieces: Tensor  # (K, S) the target's surface points in each of the source's loose pieces
     guesses: Tensor  # (K, S) other sets that may each be a part
     most_parts: int
+    boxes: bool  # whether every part must be a plain box
 
 
 def search(target: Target, problem: Problem, progress: Callable[[float], None]) -> Assembly:
@@ -87,7 +88,13 @@ def _starved(assembly: Assembly, most_parts: int) -> bool:
 def _fitted(found: Proposals, target: Target, problem: Problem) -> tuple[Parts, Tensor]:
     """The proposals fitted and made symmetric, and the offer that each part belongs to."""
     symmetry, rivals = problem.symmetry, found.rivals.clamp(max=target.tariff.sight)
-    parts = fit(found.parts, target, rivals, (0.008, 0.004), draws=96)
+    parts = fit(
+        found.parts.boxed() if problem.boxes else found.parts,
+        target,
+        rivals,
+        (0.008, 0.004),
+        draws=96,
+    )
     # Where the source is only roughly symmetric, a part is offered both with and without.
     shares = orbits.symmetric_shares(parts, symmetry, target)
     again = torch.isin(

@@ -1,24 +1,28 @@
 """Sets of surface samples that may each be one part: the network's, and the loose pieces."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ..network.predict import predict
+from ..draft import Draft
 from ..settings import MOST_PARTS, Settings
 from ..source import Source
 from ..surface import Surface
 
 LEAST_SAMPLES = 6
+Proposer = Callable[[Surface, np.ndarray, Settings], Draft]  # labels the given sites
 
 
-def network_segments(surface: Surface, samples: np.ndarray, settings: Settings) -> np.ndarray:
+def network_segments(
+    proposer: Proposer, surface: Surface, samples: np.ndarray, settings: Settings
+) -> np.ndarray:
     """(K, S) bool, over these samples of an upright surface."""
     if not settings.proposals:
         return np.zeros((0, len(samples)), dtype=bool)
-    draft = predict(surface, surface.points[samples], replace(settings, max_parts=MOST_PARTS))
+    draft = proposer(surface, surface.points[samples], replace(settings, max_parts=MOST_PARTS))
     return _sets(draft.instance_labels)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from ..network.decoders import rotation_matrix
+from ..rotations import rotation
 from ..superquadric import BEND, EXPONENT_RANGE, MAX_BEND, MAX_TAPER, SIZE, TAPER
 from .evidence import Evidence, Pins
 from .parts import PARAMETERS, POSE, SHAPE, SHIFT, TURN, Parts, dense, membership
@@ -121,9 +121,3 @@ def within_limits(shapes: Tensor) -> Tensor:
     excess = fold.maximum(shapes[:, BEND].norm(dim=1) / MAX_BEND).clamp(min=1)
     shapes[:, BEND] /= excess[:, None]
     return shapes
-
-
-def rotation(turns: Tensor) -> Tensor:
-    """Rotation vectors (P, 3) -> matrices (P, 3, 3)."""
-    half = turns.norm(dim=1, keepdim=True) / 2
-    return rotation_matrix(torch.cat([half.cos(), turns / 2 * torch.sinc(half / torch.pi)], 1))

@@ -184,7 +184,7 @@ def test_the_defaults_are_the_papers_sizes():
 def test_each_ablation_switches_off_one_thing(name):
     def settings(*flags):
         args = parsed(*TINY, *flags)
-        return vars(options.first_network(args).config) | vars(options.recipe(args))
+        return vars(options.first_network(args).config) | vars(options.recipe(args, Config()))
 
     assert settings(f"--without={name}") == settings() | {name.replace("-", "_"): 0} != settings()
 

@@ -194,7 +194,7 @@ def boxes(*heights, category="box"):
 
 
 def heights(stream, count):
-    sizes = np.array([np.ptp(stream[place].numpy(), axis=0) for place in range(count)])
+    sizes = np.array([np.ptp(stream[place]["points"].numpy(), axis=0) for place in range(count)])
     assert np.linalg.norm(sizes, axis=1) == pytest.approx(2)
     return (sizes[:, 2] / sizes[:, 0]).astype(float).round(3).tolist()
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...engine.abstraction import Abstraction
 from ...engine.errors import AissrError
 from ...engine.source import LEAST_POINTS
 
@@ -17,6 +18,7 @@ class Cloud:
     name: str
     # Any of "semantic", "instance" and "kind" (shared by twins). Each is (N,), and -1 is unknown.
     labels: dict[str, np.ndarray] = field(default_factory=dict)
+    parts: Abstraction | None = None  # superquadrics in the same frame, with each point's part
 
 
 def normalised(points: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Endless shapes with known parts, classes and repeats."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import trimesh
@@ -51,12 +51,22 @@ class Generated(Sequence[Cloud]):
         shape = build(family, np.random.default_rng([number, *f"{self.split} {family}".encode()]))
         vertices, triangles, owners = triangles_of(shape)
         surface = mesh_surface(normalised(vertices), triangles, OVERSAMPLING * self.points)
-        instance = owners[surface.triangles][: self.points]
+        points, instance = surface.points[: self.points], owners[surface.triangles][: self.points]
         labels = {
             "instance": instance,
             "semantic": np.array([part.semantic for part in shape.parts])[instance],
             "kind": np.array([part.kind for part in shape.parts])[instance],
         }
-        return Cloud(
-            normalised(surface.points[: self.points]), family, f"{family}/{number}", labels
-        )
+        parts = replace(_normalised(_normalised(shape, vertices), points), instance_labels=instance)
+        return Cloud(normalised(points), family, f"{family}/{number}", labels, parts)
+
+
+def _normalised(shape: Abstraction, points: np.ndarray) -> Abstraction:
+    """Moved and scaled as `normalised` does these points."""
+    low, high = points.min(0), points.max(0)
+    scale = float(np.linalg.norm(high - low))
+    kinds = [replace(kind, size=tuple(s / scale for s in kind.size)) for kind in shape.kinds]
+    matrices = np.array([part.matrix for part in shape.parts])
+    matrices[:, :3, 3] = (matrices[:, :3, 3] - (low + high) / 2) / scale
+    parts = [replace(part, matrix=m) for part, m in zip(shape.parts, matrices, strict=True)]
+    return replace(shape, kinds=kinds, parts=parts)

@@ -2,35 +2,46 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 import torch
+from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from ...engine import superquadric
+from ...engine.cube import cube_grid
+from ...engine.geometry import Superquadric
 from ...engine.network.model import DIAGONAL
-from .cloud import Cloud, normalised
+from .cloud import Cloud
 from .procedural import ENDLESS, Generated
 
 STRETCH = 0.15
+OUTLINE = 3  # the resolution of the grid on a known part
+# "points" (N, 3), and with known parts their "labels" (N,), "kinds" (M,) and "outlines" (M, V, 3).
+Example = dict[str, Tensor]
 
 
-class Stream(Dataset[Tensor]):
-    """The sources take turns.
+@dataclass
+class Stream(Dataset[Example]):
+    """The sources take turns."""
 
-    With `balance`, a source's categories are drawn equally often, and otherwise it is read in
-    shuffled epochs. With `augment`, each cloud is turned, mirrored and stretched at random.
-    """
+    sources: list[Sequence[Cloud]]
+    points: int
+    seed: int
+    balance: bool  # draw a source's categories equally often, and not in shuffled epochs
+    augment: bool  # turn, mirror and stretch each cloud at random
+    tumble: float = 0.0  # the share of augmented clouds that do not stay upright and square
+    parts: int = 0  # how many of a cloud's known parts to give with it
 
-    def __init__(
-        self, sources: list[Sequence[Cloud]], points: int, seed: int, balance: bool, augment: bool
-    ) -> None:
-        self.sources, self.points, self.seed, self.augment = sources, points, seed, augment
-        self.groups = [_categories(source) if balance else [] for source in sources]
+    def __post_init__(self) -> None:
+        self.groups = [_categories(source) if self.balance else [] for source in self.sources]
 
-    def __getitem__(self, place: int) -> Tensor:
-        """(points, 3) in the network's unit."""
+    def __getitem__(self, place: int) -> Example:
+        """In the network's unit."""
         rng = np.random.default_rng([self.seed, place])
         turn, which = divmod(place, len(self.sources))
         source, groups = self.sources[which], self.groups[which]
@@ -41,12 +52,50 @@ class Stream(Dataset[Tensor]):
         else:
             epoch, rank = divmod(turn, len(source))
             index = _shuffled(len(source), self.seed, epoch)[rank]
-        cloud = source[int(index)].points
-        cloud = cloud[np.resize(rng.permutation(len(cloud)), self.points)]  # a small one repeats
-        if self.augment:
-            scales = (1 + rng.uniform(-STRETCH, STRETCH, 3)) * (*rng.choice((-1, 1), 2), 1)
-            cloud = cloud[:, [*rng.permutation(2), 2]] * scales
-        return torch.from_numpy(normalised(cloud) * DIAGONAL)
+        cloud = source[int(index)]
+        drawn = np.resize(rng.permutation(len(cloud.points)), self.points)  # a small one repeats
+        linear = _augmentation(rng, self.tumble) if self.augment else np.eye(3)
+        points = cloud.points[drawn] @ linear
+        low, high = points.min(0), points.max(0)
+
+        def placed(points: np.ndarray) -> Tensor:
+            return torch.tensor(
+                (points - (low + high) / 2) * DIAGONAL / np.linalg.norm(high - low)
+            ).float()
+
+        example = {"points": placed(points)}
+        if self.parts:
+            labels, kinds, outlines = _lesson(cloud, self.parts)
+            example["labels"], example["kinds"] = torch.tensor(labels[drawn]), torch.tensor(kinds)
+            example["outlines"] = placed(outlines @ linear)
+        return example
+
+
+def _augmentation(rng: np.random.Generator, tumble: float) -> np.ndarray:
+    """(3, 3) to multiply rows by. The share `tumble` is laid on a side, or turned by any angle."""
+    scales = (1 + rng.uniform(-STRETCH, STRETCH, 3)) * (*rng.choice((-1, 1), 2), 1)
+    linear = np.eye(3)[:, [*rng.permutation(2), 2]] * scales
+    if rng.random() >= tumble:
+        return linear
+    on_side = np.eye(3)[rng.permutation(3)] * rng.choice((-1, 1), 3)
+    headed = Rotation.from_rotvec((0, 0, rng.uniform(0, 2 * np.pi))).as_matrix()
+    any_way = Rotation.from_quat(rng.normal(size=4)).as_matrix()
+    return linear @ (on_side, headed, any_way)[rng.integers(3)]
+
+
+def _lesson(cloud: Cloud, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of the cloud's `count` largest parts: each point's (N,) or -1, their kinds (count,), and
+    their grids (count, V, 3). Places that are left over hold a part with no points."""
+    known = cloud.parts
+    assert known is not None
+    order = np.argsort(-np.bincount(known.instance_labels, minlength=count), kind="stable")
+    labels = np.argsort(order)[known.instance_labels]
+    parts = [known.parts[i % len(known.parts)] for i in order[:count]]
+    shapes = np.array([cast(Superquadric, known.kinds[part.kind]).shape for part in parts])
+    poses = np.array([part.matrix for part in parts])
+    local = superquadric.surface(np, shapes, cube_grid(OUTLINE)[0])
+    outlines = local @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3]
+    return np.where(labels < count, labels, -1), np.array([p.kind for p in parts]), outlines
 
 
 def fingerprint(sources: list[Sequence[Cloud]]) -> str:
