@@ -7,10 +7,10 @@ from torch.nn import functional
 
 def rotation_matrix(quaternion: Tensor) -> Tensor:
     """(..., 4) as w, x, y, z, of any length -> (..., 3, 3)"""
-    w, x, y, z = functional.normalize(quaternion, dim=-1).unbind(-1)
-    zero = torch.zeros_like(w)
-    cross = torch.stack([zero, -z, y, z, zero, -x, -y, x, zero], -1).unflatten(-1, (3, 3))
-    return torch.eye(3, device=w.device) + 2 * (w[..., None, None] * cross + cross @ cross)
+    w, vector = functional.normalize(quaternion, dim=-1)[..., None, :].split((1, 3), -1)
+    eye = torch.eye(3, dtype=w.dtype, device=w.device).expand(*w.shape[:-2], 3, 3)
+    cross = torch.linalg.cross(eye, vector)
+    return eye.add((cross @ cross).addcmul_(w, cross), alpha=2)
 
 
 def rotation(turns: Tensor) -> Tensor:

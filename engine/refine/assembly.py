@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from . import cost
-from .evidence import Evidence
+from .evidence import Evidence, Pins
 from .parts import Parts, dense, group_min, membership
 from .solver import fit, moved_together
 from .target import Target
@@ -33,42 +33,59 @@ class Assembly:
         paid, own = torch.cat([self.paid, other.paid]), torch.cat([self.own, other.own])
         return Assembly(Parts.join(self.parts, other.parts), self.target, paid, own)
 
-    def rivals(self, groups: Tensor | None = None) -> Tensor:
-        """What each point pays without each part (P, N), or without each group of them (G, N)."""
-        paid = self.paid if groups is None else group_min(self.paid, groups)
-        best, second, wins = cost.two_best(paid, self.target.tariff.reach)
-        return torch.where(wins, second, best)
+    def rivals(self) -> Tensor:
+        """(P, N) what each point pays without each part."""
+        best, second, wins = cost.two_best(self.paid, self.target.bare)
+        return (wins * (second - best)).add_(best)
 
     def without(self, removed: Tensor) -> Tensor:
         """What each point pays (T, N) without the parts marked in each row of `removed` (T, P)."""
-        masks, row = removed.unique(dim=0, return_inverse=True)
-        bare = torch.full_like(self.paid[:1], self.target.tariff.reach)
-        return torch.stack([torch.cat([self.paid[~gone], bare]).amin(0) for gone in masks])[row]
+        left = self.target.bare.repeat(len(removed), 1)
+        for paid, gone in zip(self.paid, removed.float().T, strict=True):
+            left.clamp_(max=paid + gone[:, None])  # no payment comes near 1
+        return left
 
     def shares(self) -> Tensor:
         """(P,) the share of the surface that each part explains."""
         paid = self.paid[:, : self.target.on_surface]
-        return (paid == paid.amin(0)).float().mean(1)
+        return paid.clone().eq_(paid.amin(0)).mean(1)
 
     def by_group(self, groups: Tensor, others: Tensor) -> Tensor:
         """(G,) the cost with each group of parts, where the points would otherwise pay (G, N)."""
         paid = group_min(self.paid, groups).minimum(others)
         return paid @ self.target.weights + membership(groups).float() @ self.own
 
-    def attempt(self, trial: Parts, allowance: Tensor | float = 0.0) -> tuple["Assembly", Tensor]:
-        """Take `trial`'s version of each kind whose cost rises by less than its parts' allowance
-        (P,). Also returns which parts changed."""
-        new, kinds = Assembly.of(trial, self.target), dense(self.parts.kinds)
-        others = self.rivals(kinds)
-        rise = new.by_group(kinds, others) - self.by_group(kinds, others)
-        taken = (rise < membership(kinds).float() @ (allowance + torch.zeros_like(self.own)))[kinds]
-        paid, own = new.paid.where(taken[:, None], self.paid), new.own.where(taken, self.own)
-        return Assembly(trial.where(taken, self.parts), self.target, paid, own), taken
+    def attempt(
+        self, rows: Tensor, trial: Parts, allowance: Tensor | float = 0.0
+    ) -> tuple["Assembly", Tensor]:
+        """`trial` is a new version of the parts in `rows` (R,), which are whole kinds. Take each
+        kind whose cost rises by less than its parts' allowance (R,), and say which parts were."""
+        old, new, kinds = self[rows], Assembly.of(trial, self.target), dense(trial.kinds)
+        members = membership(kinds)
+        others = self.without(trial.kinds[members.byte().argmax(1), None] == self.parts.kinds)
+        rise = new.by_group(kinds, others) - old.by_group(kinds, others)
+        taken = (rise < members.float() @ (allowance + torch.zeros_like(old.own)))[kinds]
+        paid = self.paid.index_copy(0, rows, old.paid.lerp_(new.paid, taken.float()[:, None]))
+        own = self.own.index_copy(0, rows, new.own.where(taken, old.own))
+        return Assembly(
+            self.parts.put(rows, trial.where(taken, old.parts)), self.target, paid, own
+        ), taken
 
-    def fitted(self, parts: Parts, blurs: Sequence[float], strides: Tensor | float = 1.0) -> Parts:
-        """A version of these parts, each fitted with the others as they are."""
+    def fitted(
+        self,
+        rows: Tensor,
+        trial: Parts,
+        blurs: Sequence[float],
+        strides: Tensor | float = 1.0,
+        pins: Pins | None = None,
+    ) -> Parts:
+        """A new version of the parts in `rows`, each fitted with the others as they are."""
         draws = max(DRAWS, self.target.on_surface // 12)
-        return fit(parts, self.target, self.rivals(), blurs, draws, strides)
+        return fit(trial, self.target, self.rivals()[rows], blurs, draws, strides, pins)
+
+    def kinds_of(self, marked: Tensor) -> Tensor:
+        """The rows of the parts that are marked (P,), and of their twins."""
+        return torch.isin(self.parts.kinds, self.parts.kinds[marked]).nonzero()[:, 0]
 
     def realigned(self) -> "Assembly":
         """Shifted and turned as a whole, mirror planes and all, to fit better."""
@@ -79,8 +96,13 @@ class Assembly:
 
     def settled(self, blurs: Sequence[float]) -> "Assembly":
         """Fit all the parts together. A kind that would get worse stays, and slows down."""
-        strides = torch.ones_like(self.own)
+        strides, rows = (
+            torch.ones_like(self.own),
+            torch.arange(len(self.own), device=self.own.device),
+        )
         for blur in blurs:
-            self, taken = self.attempt(self.fitted(self.parts, [blur], strides[:, None]))
+            self, taken = self.attempt(
+                rows, self.fitted(rows, self.parts, [blur], strides[:, None])
+            )
             strides = strides.where(taken, 0.4 * strides)
         return self

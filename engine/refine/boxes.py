@@ -88,7 +88,7 @@ def grown(boxes: Parts, target: Target) -> Parts:
         local = (boxes.sizes[..., None] * spots.roll(axis + 1, 0))[:, :, None, None]
         local = local.repeat(1, 1, 2, len(growth), 1)  # (P, 3, side, growth, spot)
         local[:, axis] = (sides[:, None] * (boxes.sizes[:, axis, None, None] + growth))[..., None]
-        protrusion = target.field.protrusion(boxes.to_world(local.flatten(2)))[0]
+        protrusion = target.field.see(boxes.to_world(local.flatten(2))).protrusion
         fits = protrusion.view(len(boxes), 2, len(growth), -1).mean(3) < 0.0015
         gained = (fits.cumprod(2) * growth).amax(2)  # (P, side)
         shapes = boxes.shapes.clone()

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..superquadric import EXPONENTS, columns, deform
+from ..superquadric import deform
 from .distance import Blend, signed_distances
 from .parts import Parts
 from .target import SOLID_DEPTH, Target
@@ -31,19 +31,18 @@ def _cube_samples(device: torch.device) -> Tensor:
 def skin(parts: Parts) -> tuple[Tensor, Tensor]:
     """Points (P, 3, I) on each part, and the area (P, I) that each would stand for, undeformed."""
     cube = _cube_samples(parts.shapes.device)
-    log_x, log_y, log_z = cube.abs().log().expand(len(parts), -1, -1).unbind(1)
-    profile_exponent, section_exponent = columns(parts.shapes[:, EXPONENTS])
-    section = Blend(log_x, log_y, section_exponent)
-    profile = Blend(section.log_norm, log_z, profile_exponent)
-    shrink = profile.log_norm.neg().exp()
-    unit = cube * shrink[:, None]  # the cube's points, drawn in to the unit shape
+    sizes, profile_exponent, section_exponent, _ = parts.shapes[..., None].split((3, 1, 1, 4), 1)
+    x, y, z = cube.abs()
+    section = Blend(x, y, section_exponent)
+    profile = Blend(section.norm, z, profile_exponent)
+    unit = cube / profile.norm  # the cube's points, drawn in to the unit shape
     local = torch.stack(deform(torch, parts.shapes, *unit.unbind(1)), 1)
 
     share_x = profile.share * section.share
-    shares = torch.stack([share_x, profile.share - share_x, 1 - profile.share], 1)
-    gradient = (shares / unit / parts.sizes[..., None]).square().sum(1).sqrt()
-    patch = 4 * parts.sizes.prod(1, keepdim=True) / FACE_SAMPLES
-    return parts.to_world(local), patch * gradient * shrink**3
+    shares = torch.cat([share_x, profile.share - share_x, 1 - profile.share], 1)
+    gradient = shares.div_(unit).div_(sizes).square_().sum(1).sqrt_()
+    patch = sizes.prod(1) * (4 / FACE_SAMPLES)
+    return parts.to_world(local), gradient.mul_(patch).div_(profile.norm[:, 0] ** 3)
 
 
 def overhang(parts: Parts, protrusion: Tensor) -> Tensor:
@@ -60,13 +59,13 @@ def costs(parts: Parts, target: Target) -> tuple[Tensor, Tensor]:
     buried = tariff.oversize(-distances[:, surface]) @ target.weights[surface]
 
     points, areas = skin(parts)
-    distance, outside, _ = target.field.look(points)
-    protrusion = distance * outside
-    protruding = tariff.oversize(protrusion) * (areas + overhang(parts, protrusion))
-    upkeep = areas * (tariff.upkeep + tariff.hidden * ~outside)
-
     core, volumes = _core(parts)
-    filling = tariff.oversize(target.field.protrusion(core)[0]).mean(1) * volumes / SOLID_DEPTH
+    seen = target.field.see(torch.cat([points, core], 2))
+    protrusion, bulk = seen.protrusion.split(areas.shape[1], 1)
+    protruding = tariff.oversize(protrusion) * (areas + overhang(parts, protrusion))
+    upkeep = areas * (tariff.upkeep + tariff.hidden * (1 - seen.outside[:, : areas.shape[1]]))
+
+    filling = tariff.oversize(bulk).mean(1) * volumes / SOLID_DEPTH
     own = buried + ((protruding + upkeep).sum(1) + filling) / target.area
     return tariff.shortfall(distances), own
 
@@ -79,11 +78,11 @@ def _core(parts: Parts) -> tuple[Tensor, Tensor]:
     return parts.to_world(local), 6 * parts.sizes.prod(1)
 
 
-def two_best(paid: Tensor, bare: Tensor | float) -> tuple[Tensor, Tensor, Tensor]:
-    """Each point's least and second-least payment (N,), and which rows of `paid` (P, N) have
-    the least. `bare` is what a point pays with no part."""
-    paid = torch.cat([paid, paid.new_zeros(1, paid.shape[1]) + bare])
+def two_best(paid: Tensor, bare: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each point's least and second-least payment (N,), and a 1 in the rows of `paid` (P, N) that
+    have the least. `bare` (N,) is what a point pays with no part."""
+    paid = torch.cat([paid, bare[None]])
     best = paid.amin(0)
-    wins = paid == best
-    second = torch.where(wins.sum(0) > 1, best, torch.where(wins, paid[-1], paid).amin(0))
-    return best, second, wins[:-1]
+    wins = paid.clone().eq_(best)
+    second = paid.add_(wins).amin(0).clamp_(max=bare)  # no payment comes near 1
+    return best, second.lerp_(best, wins.sum(0).gt_(1)), wins[:-1]

@@ -3,6 +3,7 @@
 A system is (P, 16, 16): the Hessian of the 15 parameters, with the pull as its last column.
 """
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -11,8 +12,11 @@ from torch import Tensor
 from ..superquadric import SIZE
 from . import cost
 from .distance import Probe, Straightened, chunks
+from .masks import above, below
 from .parts import Parts
 from .target import Target
+
+CANDIDATES = 10  # points that are considered for each one drawn, at least
 
 
 def draw(chances: Tensor, count: int) -> Tensor:
@@ -27,62 +31,64 @@ class Evidence:
 
     def __init__(self, parts: Parts, target: Target, rivals: Tensor, count: int) -> None:
         """`rivals` (P, N) is what each point pays without the part."""
-        batches = chunks(parts, target.points)
-        chances = torch.cat([_chances(parts[some], target, rivals[some]) for some in batches])
+        step = max(1, len(target.weights) // (CANDIDATES * count))
+        points, near = target.points[:, ::step].contiguous(), rivals[:, ::step].contiguous()
+        chances = torch.cat(
+            [
+                _chances(parts[some], points, near[some], target, step)
+                for some in chunks(parts, points)
+            ]
+        )
         index = draw(chances, count)
-        stands_for = chances.sum(1, keepdim=True) / chances.gather(1, index) / count
+        stands_for = chances.sum(1, keepdim=True) / chances.gather(1, index) * (step / count)
+        index *= step
         self.target = target
-        self.points = target.points[:, index].transpose(0, 1)  # (P, 3, count)
+        self.points = target.points.T[index].mT.contiguous()  # (P, 3, count)
         self.weights = target.weights[index] * stands_for
         self.rivals = rivals.gather(1, index)
-        self.on_surface = index < target.on_surface
+        self.on_surface = (index < target.on_surface).float()
 
     def systems(self, parts: Parts, blur: float) -> Tensor:
         """The cost, reweighted as squares. Distances under `blur` count as true squares."""
-        return torch.cat([self._systems(parts, some, blur) for some in chunks(parts, self.points)])
-
-    def _systems(self, parts: Parts, some: slice, blur: float) -> Tensor:
-        parts, target, tariff = parts[some], self.target, self.target.tariff
-        count = self.points.shape[2]
+        target, tariff, count = self.target, self.target.tariff, self.points.shape[2]
         skin, areas = cost.skin(parts)
-        protrusion, away = target.field.protrusion(skin)
-        areas = (areas + cost.overhang(parts, protrusion)) * (protrusion > 0) / target.area
-        probe = Probe(parts, torch.cat([self.points[some], skin], 2))
+        seen = target.field.see(skin)
+        areas += cost.overhang(parts, seen.protrusion)
+        areas.mul_(seen.protrusion.sign()).div_(target.area)
+        probe = Probe(parts, torch.cat([self.points, skin], 2))
         normals = probe.normals()
-        directions = torch.cat([normals[..., :count], parts.axes.mT @ away], 2)
+        directions = torch.cat([normals[..., :count], parts.axes.mT.bmm(seen.away())], 2)
 
         distance = probe.distance[:, :count]
-        wanted = tariff.penalty(distance.relu()) < self.rivals[some]
-        buried = self.on_surface[some] * probe.trust()[:, :count]
-        weights = torch.cat(
-            [self.weights[some] * torch.where(distance > 0, wanted, buried), areas], 1
-        )
-        residual = torch.cat([distance, -protrusion], 1)
+        wanted = below(tariff.penalty(distance.relu()), self.rivals)
+        buried = probe.trust()[:, :count] * self.on_surface
+        weights = torch.cat([buried.lerp_(wanted, above(distance, 0)).mul_(self.weights), areas], 1)
+        residual = torch.cat([distance, -seen.protrusion], 1)
         error = residual.abs()
-        weights = weights * tariff.slope(error) / error.clamp(min=blur)
-        weights = weights.where(residual > 0, weights * tariff.severity(error))
+        weights.mul_(tariff.slope(error)).div_(error.clamp(min=blur))
+        weights = tariff.severity(error).mul_(weights).lerp_(weights, above(residual, 0))
 
-        velocity = probe.velocity(directions, (directions * normals).sum(1))
+        velocity = probe.velocity(directions, normals.mul_(directions).sum(1))
         systems = _least_squares(velocity, residual, weights)
-        girths = parts.sizes.sum(1, keepdim=True) - parts.sizes
-        systems[:, SIZE, -1] -= 8 * girths * tariff.upkeep / target.area  # the area's gradient
+        sizes = parts.sizes
+        girths = sizes.sum(1, keepdim=True) - sizes
+        systems[:, SIZE, -1].sub_(girths, alpha=8 * tariff.upkeep / target.area)  # area's gradient
         return systems
 
 
-def _chances(parts: Parts, target: Target, rivals: Tensor) -> Tensor:
-    """(P, N) for near points that the part could win. Each pair of its faces gets an equal
-    share, as do the points outside it, or the few at a rod's ends would be missed."""
-    near, tariff = Straightened(parts, target.points), target.tariff
+def _chances(parts: Parts, points: Tensor, rivals: Tensor, target: Target, step: int) -> Tensor:
+    """(P, N) for near points that the part could win, among each `step`th of the target's. Each
+    pair of its faces gets an equal share, as do the points outside it, or the few at a rod's ends
+    would be missed."""
+    near, tariff = Straightened(parts, points), target.tariff
     distances = near.box.relu()
-    chances = tariff.slope(distances) * (tariff.penalty(distances) < rivals + 0.004)
-    chances *= distances < 2 * tariff.reach
-    chances[:, target.on_surface :] *= near.box[:, target.on_surface :] > -0.03
-    groups = [beyond > near.box - 0.008 for beyond in near.beyond] + [distances > 0.002]
-    total = torch.full_like(chances, 1e-10)
-    for group in groups:
-        members = chances * group
-        total.addcdiv_(members, members.sum(1, keepdim=True) + 10)
-    return total
+    chances = below(tariff.penalty(distances) - 0.004, rivals[:, None])
+    chances.mul_(tariff.slope(distances)).mul_(below(distances, 2 * tariff.reach))
+    inner = slice(math.ceil(target.on_surface / step), None)
+    chances[..., inner] *= above(near.box[..., inner], -0.03)
+    faces = torch.cat([near.sides, near.ends], 1).gt_(near.box - 0.008)
+    members = torch.cat([faces, distances.gt_(0.002)], 1).mul_(chances)
+    return members.div_(members.sum(2, keepdim=True) + 10 / step).sum(1).add_(1e-10)
 
 
 @dataclass(frozen=True)
@@ -100,7 +106,7 @@ class Pins:
         return _least_squares(velocity, residual, self.strengths * (residual > 0))
 
 
-def _least_squares(velocity: Tensor, residual: Tensor, weights: Tensor) -> Tensor:
-    """The systems that move the surface by `residual` (P, N), given `velocity` (P, 15, N)."""
-    rows = torch.cat([velocity, residual[:, None]], 1)
+def _least_squares(velocity: list[Tensor], residual: Tensor, weights: Tensor) -> Tensor:
+    """The systems that move the surface by `residual` (P, N), given a probe's `velocity`."""
+    rows = torch.cat([*velocity, residual[:, None]], 1)
     return (rows * weights[:, None]) @ rows.mT

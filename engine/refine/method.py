@@ -13,7 +13,7 @@ from ..source import Source
 from ..surface import Surface
 from .assembly import Assembly
 from .classes import semantic_classes
-from .joints import joined, trimmed
+from .joints import joined
 from .links import linked
 from .parts import Parts
 from .plain import lengthwise, plain
@@ -22,6 +22,7 @@ from .search import Problem, pruned, search
 from .segments import Proposer, loose_pieces, network_segments
 from .symmetry import find_symmetry
 from .tariff import Tariff
+from .trimming import trimmed
 
 FINE_POINTS = 6000
 

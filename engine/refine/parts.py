@@ -38,10 +38,10 @@ class Parts:
         return cls(*(torch.cat([getattr(b, f.name) for b in renumbered]) for f in fields(cls)))
 
     def __len__(self) -> int:
-        return len(self.shapes)
+        return self.shapes.shape[0]
 
     def __getitem__(self, index: Tensor | slice) -> "Parts":
-        return Parts(*(getattr(self, f.name)[index] for f in fields(self)))
+        return Parts(*(values[index] for values in vars(self).values()))
 
     @property
     def sizes(self) -> Tensor:
@@ -74,7 +74,11 @@ class Parts:
 
     def to_local(self, points: Tensor) -> Tensor:
         """(3, N) or (P, 3, N) -> (P, 3, N)"""
-        return (self.axes.mT @ points).sub_(self.axes.mT @ self.centres[..., None])
+        inverse = self.axes.mT
+        if points.dim() == 3:
+            return inverse.bmm(points - self.centres[..., None])
+        offsets = inverse.bmm(self.centres[..., None])
+        return (inverse.flatten(0, 1) @ points).view(len(self), 3, -1).sub_(offsets)
 
     def rolled(self, shift: Tensor) -> "Parts":
         """With axis `2 + shift` (P,) as z. Where that is a new z, taper and bend start afresh."""

@@ -1,6 +1,6 @@
 """Take out each bend, taper, roundness and tilt that the source does not call for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -20,25 +20,33 @@ TILT = 0.15  # radians: a smaller one may be noise
 
 
 def plain(assembly: Assembly, boxes: bool, progress: Callable[[float], None]) -> Assembly:
-    changes: list[Callable[[Parts], Parts]] = [
-        _simplest,
-        partial(_zeroed, columns=[7, 8]),
-        partial(_zeroed, columns=[5, 6]),
-        partial(_lesser_zeroed, pair=BEND),
-        partial(_lesser_zeroed, pair=TAPER),
-        partial(_snapped, column=4),
-        partial(_snapped, column=3),
-    ]
-    if boxes:
-        changes = []
-    else:
-        assembly = assembly.attempt(assembly.fitted(_resectioned(assembly.parts), BLURS))[0]
-    changes += [partial(_upright, axes=1), partial(_upright, axes=2)]
+    changes: list[Callable[[Parts], Parts]] = [partial(_upright, axes=1), partial(_upright, axes=2)]
+    if not boxes:
+        assembly = _tried(assembly, _resectioned(assembly.parts), 0.0, BLURS)
+        changes[:0] = [
+            _simplest,
+            partial(_zeroed, columns=[7, 8]),
+            partial(_zeroed, columns=[5, 6]),
+            partial(_lesser_zeroed, pair=BEND),
+            partial(_lesser_zeroed, pair=TAPER),
+            partial(_snapped, column=4),
+            partial(_snapped, column=3),
+        ]
     for done, change in enumerate(changes):
-        trial = assembly.fitted(change(assembly.parts), BLURS)
-        assembly = assembly.attempt(trial, HARM * assembly.shares())[0]
+        blurs = BLURS if change is _simplest else BLURS[1:]
+        assembly = _tried(assembly, change(assembly.parts), HARM, blurs)
         progress((done + 1) / len(changes))
-    return assembly.attempt(_evened(assembly.parts), HARM * assembly.shares())[0]
+    return _tried(assembly, _evened(assembly.parts), HARM, ())
+
+
+def _tried(assembly: Assembly, trial: Parts, harm: float, blurs: Sequence[float]) -> Assembly:
+    """Fit the kinds that differ in `trial`, and keep those that do little harm."""
+    parts = assembly.parts
+    differs = (trial.shapes != parts.shapes).any(1) | (trial.free != parts.free).any(1)
+    if not len(rows := assembly.kinds_of(differs)):
+        return assembly
+    fitted = assembly.fitted(rows, trial[rows], blurs)
+    return assembly.attempt(rows, fitted, harm * assembly.shares()[rows])[0]
 
 
 def _resectioned(parts: Parts) -> Parts:

@@ -16,6 +16,7 @@ from .solid import find_solid
 from .target import Target
 from .tariff import Tariff
 
+POINTS = 3000
 LABEL_CELL = 1 / 512  # sites in one such cell share a label, so that dense meshes cost no more
 LABEL_BATCH = 40_000
 
@@ -37,8 +38,8 @@ class Scene:
         upright, surface = upright.only(outer), surface.only(outer)
         return cls(frame, scale, upright, surface, Field(surface, solid, device))
 
-    def target(self, tariff: Tariff, points: int = 3000) -> Target:
-        return Target.of(self.surface, self.field, points, tariff)
+    def target(self, tariff: Tariff, points: int = 0) -> Target:
+        return Target.of(self.surface, self.field, points or POINTS, tariff)
 
     def draft(self, parts: Parts, classes: np.ndarray, sites: np.ndarray) -> Draft:
         """The parts in the source's frame, with labels at `sites` (K, 3)."""

@@ -44,8 +44,7 @@ def search(target: Target, problem: Problem, progress: Callable[[float], None]) 
     whole = problem.pieces.new_ones(1, target.on_surface)
     segments = torch.cat([whole, problem.pieces, problem.guesses])
     rng = np.random.default_rng(0)
-    bare = torch.full_like(target.weights, target.tariff.reach)
-    found = [proposals.seeded(target, bare, 3 * SEEDS, rng)]
+    found = [proposals.seeded(target, target.bare, 3 * SEEDS, rng)]
     assembly = Assembly.of(found[0].parts[:1], target)[:0]  # no parts yet
     for done, discount in enumerate(DISCOUNTS):
         if done in SEGMENT_ROUNDS:

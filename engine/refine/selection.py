@@ -64,9 +64,7 @@ def _savings(offers: Offers, chosen: list[int], most_parts: int) -> Tensor:
     gain = best.sum() - with_offer.sum(1) - offers.prices
     if not chosen:
         return gain
-    drops = (
-        offers.prices[chosen] - offers.paid.minimum(second).sub_(with_offer) @ owns.float().T
-    )  # (T, C)
+    drops = offers.prices[chosen] - offers.paid.minimum(second).sub_(with_offer) @ owns.T  # (T, C)
     counts = offers.counts[chosen]
     excess = counts.sum() + offers.counts - (counts * (drops > 0)).sum(1) - most_parts
     forced = (drops / counts).masked_fill(drops > 0, -1).amax(1) * excess.clamp(min=0)
@@ -81,7 +79,7 @@ def _pruned(
     while chosen:
         best, second, owns = two_best(offers.paid[chosen], offers.unpaid)
         counts = offers.counts[chosen]
-        drops = (offers.prices[chosen] - owns.float() @ (second - best)) / counts
+        drops = (offers.prices[chosen] - owns @ (second - best)) / counts
         if keep_last:
             drops[-1] = -torch.inf
         if counts.sum() <= most_parts and (drops.max() <= 0 or len(chosen) == 1):

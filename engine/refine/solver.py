@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -9,7 +10,7 @@ from torch import Tensor
 from ..rotations import rotation
 from ..superquadric import BEND, EXPONENT_RANGE, MAX_BEND, MAX_TAPER, SIZE, TAPER
 from .evidence import Evidence, Pins
-from .parts import PARAMETERS, POSE, SHAPE, SHIFT, TURN, Parts, dense, membership
+from .parts import PARAMETERS, POSE, SHAPE, SHIFT, TURN, Parts
 from .target import Target
 
 THINNEST = 4e-4
@@ -38,11 +39,12 @@ def fit(
     `rivals` (P, N) is what each point pays without the part. Each part works on `draws` points.
     Distances under the blur count as squares.
     """
+    ties = Ties(parts)
     for blur in blurs:
         evidence = Evidence(parts, target, rivals, draws)
         for _ in range(STEPS_PER_DRAW):
             systems = evidence.systems(parts, blur) + (pins.systems(parts) if pins else 0)
-            parts = _moved(parts, _solve(parts, _damped(parts, systems)) * strides)
+            parts = moved(parts, _solve(parts, ties, _damped(parts, systems)) * strides)
     return parts
 
 
@@ -66,40 +68,54 @@ def _damped(parts: Parts, systems: Tensor) -> Tensor:
     """Hold each parameter back by how far it moves the surface, and by its own curvature."""
     diagonal = systems.diagonal(dim1=1, dim2=2)[:, :PARAMETERS]
     strength = diagonal[:, SHIFT].sum(1, keepdim=True) + 1e-3
-    sizes, ones = parts.sizes, torch.ones_like(parts.sizes)
-    rounding = 0.3 * sizes.sort().values[:, [1, 1]]
-    levers = (sizes.square().sum(1, keepdim=True) - sizes.square()).sqrt()
-    motion = torch.cat([ones, rounding, sizes[:, :2], sizes[:, [2, 2]] / 4, ones, levers], 1)
-    diagonal += DAMPING * strength * motion.square() + MARQUARDT * diagonal
+    squares, ones = parts.sizes.square(), torch.ones_like(parts.sizes)
+    rounding = 0.09 * squares.sort().values[:, 1:2]
+    across, bending = squares[:, :2], squares[:, 2:] / 16
+    levers = squares.sum(1, keepdim=True) - squares
+    motion = torch.cat([ones, rounding, rounding, across, bending, bending, ones, levers], 1)
+    diagonal.mul_(1 + MARQUARDT).addcmul_(strength, motion, value=DAMPING)
     return systems
 
 
-def _solve(parts: Parts, systems: Tensor) -> Tensor:
+class Ties:
+    """Which parts share a step. It is worked out once for many steps."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.orbits = (parts.orbits[:, None] == parts.orbits).float()  # (P, P)
+        self.kinds = (parts.kinds[:, None] == parts.kinds).float()
+        self.once = self.kinds / self.orbits.sum(1)  # counts each orbit of a kind once
+        self.held = (~parts.free).float()  # (P, 15)
+
+
+def _solve(parts: Parts, ties: Ties, systems: Tensor) -> Tensor:
     """(P, 15) steps. An orbit shares one whole step, and a kind the shape's share of it."""
-    hessian, pull = systems[:, :-1, :-1], systems[:, :-1, -1]
-    orbits, kinds = membership(parts.orbits).float(), membership(parts.kinds).float()
-    outward = (kinds.T @ kinds) @ pull[:, SHAPE]
-    stuck = (parts.shapes <= pull.new_tensor(LOWEST)) & (outward < 0)
-    stuck |= (parts.shapes >= pull.new_tensor(HIGHEST)) & (outward > 0)
-    free = parts.free.clone()
-    free[:, SHAPE] = (kinds.T @ kinds) @ (stuck | ~free[:, SHAPE]).float() == 0
-    hessian = hessian * free[:, None] * free[:, :, None] + (~free).float().diag_embed()
-    system = torch.cat([hessian, (pull * free)[..., None]], 2)
-    system = (orbits @ system.flatten(1)).view(-1, *system.shape[1:])  # (O, 15, 16)
+    lowest, highest, longest = _limits(systems.device)
+    outward = ties.kinds @ systems[:, SHAPE, -1]
+    stuck = ((parts.shapes <= lowest) & (outward < 0)) | ((parts.shapes >= highest) & (outward > 0))
+    held = torch.cat([(ties.kinds @ (ties.held[:, SHAPE] + stuck)).sign_(), ties.held[:, POSE]], 1)
+    free = 1 - held
+    system = systems[:, :-1] * free[:, :, None]
+    system[..., :-1].mul_(free[:, None]).diagonal(dim1=1, dim2=2).add_(held)
+    system = (ties.orbits @ system.flatten(1)).view(-1, 15, 16)
 
     # Eliminate each orbit's pose, solve for each kind's shape, and put the poses back.
-    rest = [*range(9), 15]
-    coupling = torch.linalg.solve_ex(system[:, POSE, POSE], system[:, POSE, rest]).result
-    reduced = system[:, SHAPE, rest] - system[:, SHAPE, POSE] @ coupling  # (O, 9, 10)
-    owned = (kinds @ orbits.T > 0).float()  # (K, O)
-    reduced = (owned @ reduced.flatten(1)).view(-1, 9, 10)
-    shape_step = owned.T @ torch.linalg.solve_ex(reduced[..., :9], reduced[..., 9]).result
-    pose_step = coupling[..., 9] - (coupling[..., :9] @ shape_step[..., None])[..., 0]
-    step = STRIDE * torch.cat([shape_step, pose_step], 1)[dense(parts.orbits)].nan_to_num()
-    return step.clamp(-pull.new_tensor(LONGEST_STEP), pull.new_tensor(LONGEST_STEP))
+    shape, pose, pull = system.split_with_sizes((9, 6, 1), 2)
+    rest = torch.cat([shape, pull], 2)
+    coupling = torch.linalg.solve_ex(pose[:, POSE], rest[:, POSE]).result
+    reduced = rest[:, SHAPE].baddbmm(pose[:, SHAPE], coupling, alpha=-1)  # (P, 9, 10)
+    reduced = (ties.once @ reduced.flatten(1)).view(-1, 9, 10)
+    shape_step = torch.linalg.solve_ex(reduced[..., :9], reduced[..., 9:]).result
+    pose_step = coupling[..., 9:].baddbmm(coupling[..., :9], shape_step, alpha=-1)
+    step = torch.cat([shape_step, pose_step], 1)[..., 0].nan_to_num_().mul_(STRIDE)
+    return step.clamp_(-longest, longest)
 
 
-def _moved(parts: Parts, step: Tensor) -> Parts:
+@cache
+def _limits(device: torch.device) -> list[Tensor]:
+    return [torch.tensor(limits, device=device) for limits in (LOWEST, HIGHEST, LONGEST_STEP)]
+
+
+def moved(parts: Parts, step: Tensor) -> Parts:
     shapes = parts.shapes + step[:, SHAPE]
     shapes[:, SIZE] = shapes[:, SIZE].maximum(parts.sizes / 2)
     shapes[:, BEND] *= shapes[:, 2:3] / parts.sizes[:, 2:]  # the step held the curvature fixed
@@ -113,7 +129,7 @@ def _moved(parts: Parts, step: Tensor) -> Parts:
 
 def within_limits(shapes: Tensor) -> Tensor:
     """In range, and never bent so far that the inner side folds through itself."""
-    shapes = shapes.clamp(shapes.new_tensor(LOWEST), shapes.new_tensor(HIGHEST))
+    shapes = shapes.clamp(*_limits(shapes.device)[:2])
     steepest = STEEPEST * shapes[:, 2:3] / shapes[:, :2]
     shapes[:, TAPER] = shapes[:, TAPER].clamp(-steepest, steepest)
     widest = shapes[:, :2] * (1 + shapes[:, TAPER].abs())

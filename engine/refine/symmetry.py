@@ -37,7 +37,9 @@ def find_symmetry(surface: Surface, target: Target) -> Symmetry:
     def score(maps: np.ndarray) -> np.ndarray:
         """(G, 4, 4) -> (G,) about the share of the surface that lands on itself."""
         images = target.points.new_tensor(maps[:, :3, :3] @ probes.T + maps[:, :3, 3:])
-        return (1 - target.field.look(images)[0] / (2 * TOLERANCE)).relu().mean(1).cpu().numpy()
+        return (
+            (1 - target.field.see(images).distance / (2 * TOLERANCE)).relu().mean(1).cpu().numpy()
+        )
 
     centre = surface.points.mean(0)
     principal = np.linalg.eigh(np.cov(surface.points.T, bias=True))[1].T
@@ -142,7 +144,7 @@ def _settle(
     for scale in (0.02, 0.01, 0.004, 0.002, 0.001):
         heights = normals @ probes.T - offsets[:, None]  # (G, N)
         images = probes - 2 * heights[..., None] * normals[:, None]
-        gaps, nearest = surface.tree.query(images, distance_upper_bound=0.05)
+        gaps, nearest = surface.tree.query(images, eps=1, distance_upper_bound=0.05)
         nearest = nearest % len(surface.points)
         facing = surface.normals[nearest]
         errors = ((images - surface.points[nearest]) * facing).sum(2)

@@ -45,6 +45,11 @@ class Target:
         )
 
     @property
+    def bare(self) -> Tensor:
+        """(N,) what each point pays with no part near."""
+        return torch.full_like(self.weights, self.tariff.reach)
+
+    @property
     def on_surface(self) -> int:
         """S: how many of the points are."""
         return len(self.samples)

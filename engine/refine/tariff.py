@@ -38,11 +38,11 @@ class Tariff:
 
     def penalty(self, distances: Tensor) -> Tensor:
         """Like the distance when it is small, and never over `reach`."""
-        return distances / (1 + distances / self.reach)
+        return (distances / (distances + self.reach)).mul_(self.reach)
 
     def slope(self, distances: Tensor) -> Tensor:
         """The derivative of `penalty`."""
-        return (1 + distances / self.reach).square().reciprocal()
+        return (distances + self.reach).square_().reciprocal_().mul_(self.reach**2)
 
     def severity(self, distances: Tensor) -> Tensor:
         """The factor on `penalty` where a part is too large.
@@ -50,7 +50,7 @@ class Tariff:
         It starts at a half, because that error is paid twice: by the points that the part buries,
         and by the part's own surface.
         """
-        return 0.5 + self.harshness * distances / (distances + NOTICED)
+        return (distances / (distances + NOTICED)).mul_(self.harshness).add_(0.5)
 
     def shortfall(self, distances: Tensor) -> Tensor:
         """What points pay for lying outside a part by these signed distances."""

@@ -9,7 +9,7 @@ from aissr.engine.geometry import Superquadric
 from aissr.engine.refine import cost
 from aissr.engine.refine.distance import Probe, box_distances, signed_distances
 from aissr.engine.refine.parts import Parts
-from aissr.engine.refine.solver import _moved
+from aissr.engine.refine.solver import moved
 
 DEFORMED = [0.05, 0.08, 0.3, 0.5, 0.8, 0.3, -0.2, 0.8, -0.5]
 
@@ -58,9 +58,11 @@ def test_the_box_distance_is_a_lower_bound():
 def test_velocities_match_finite_differences(parameter):
     parts = part(DEFORMED)
     probe = Probe(parts, on_surface(parts))
-    velocity = probe.velocity(probe.normals(), torch.ones_like(probe.distance))[:, parameter]
+    velocity = torch.cat(probe.velocity(probe.normals(), torch.ones_like(probe.distance)), 1)[
+        :, parameter
+    ]
     step = 1e-6 * torch.eye(15, dtype=torch.float64)[None, parameter]
-    measured = (probe.distance - Probe(_moved(parts, step), on_surface(parts)).distance) / 1e-6
+    measured = (probe.distance - Probe(moved(parts, step), on_surface(parts)).distance) / 1e-6
     assert (velocity - measured).norm() < 0.07 * measured.norm()
 
 
