@@ -8,12 +8,12 @@ import bpy
 from . import options, preferences, properties
 from .batch import command
 from .handlers import HANDLERS
-from .ui import assets, engine, panels, parts, solving
+from .ui import assets, binding, colliders, engine, panels, parts, solving
 from .ui.status import status
 
 CLASSES: list[Any] = [
     cls
-    for module in (preferences, options, engine, solving, parts, assets, panels)
+    for module in (preferences, options, engine, solving, parts, assets, panels, binding, colliders)
     for cls in module.CLASSES
 ]
 MENUS: dict[str, Any] = {

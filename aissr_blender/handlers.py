@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from .properties import FORMAT_VERSION
+from .properties import FORMAT_VERSION, is_bound
 from .ui.status import status
 
 _COPY = re.compile(r"\.\d{3,}$")
@@ -17,6 +17,8 @@ _COPY = re.compile(r"\.\d{3,}$")
 def before_load(*_: Any) -> None:
     status.cancel_run()
     status.notes.clear()
+    if following := sys.modules.get(f"{__package__}.binding.following"):
+        following.forget(rigs=True)
 
 
 @persistent
@@ -24,14 +26,24 @@ def after_undo(*_: Any) -> None:
     status.notes.clear()
     if sliders := sys.modules.get(f"{__package__}.kinds.sliders"):  # else none has been used
         sliders.follow_undo()
+    if following := sys.modules.get(f"{__package__}.binding.following"):
+        following.forget(rigs=False)
 
 
 @persistent
 def before_save(*_: Any) -> None:
     if any(collection.aissr.version for collection in bpy.data.collections):  # type: ignore[attr-defined]
-        from .results import forget_deleted_sources
+        from .results import forget_deleted_objects
 
-        forget_deleted_sources()
+        forget_deleted_objects()
+
+
+@persistent
+def follow_parts(*_: Any) -> None:
+    for result in filter(is_bound, bpy.data.collections):
+        from .binding.following import follow
+
+        follow(result)
 
 
 @persistent
@@ -63,4 +75,5 @@ HANDLERS = (
     (bpy.app.handlers.redo_post, after_undo),
     (bpy.app.handlers.save_pre, before_save),
     (bpy.app.handlers.depsgraph_update_post, after_update),
+    (bpy.app.handlers.depsgraph_update_post, follow_parts),
 )

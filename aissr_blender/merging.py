@@ -6,8 +6,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .arrays import read
+from .arrays import read, write
 from .kinds.meshes import BAKED, UNIT
+from .properties import REST
 from .reading import shown_by
 from .sources import unhidden
 from .transforms import set_pose, transform_mesh
@@ -33,9 +34,22 @@ def copy_meshes(objects: list[Any], move: np.ndarray) -> list[Any]:
     for mesh, matrix in (piece for own in meshes.values() for piece in own):
         transform_mesh(mesh, move @ matrix)
         mesh.aissr.version = 0
-        for name in {UNIT, BAKED} & set(mesh.attributes.keys()):
+        for name in {UNIT, BAKED, REST} & set(mesh.attributes.keys()):
             mesh.attributes.remove(mesh.attributes[name])
     return [mesh for own in meshes.values() for mesh, _ in own]
+
+
+def triangle_mesh(name: str, vertices: np.ndarray, triangles: np.ndarray) -> Any:
+    mesh = bpy.data.meshes.new(name)
+    mesh.vertices.add(len(vertices))
+    mesh.loops.add(triangles.size)
+    mesh.polygons.add(len(triangles))
+    write(mesh.vertices, "co", vertices)
+    write(mesh.loops, "vertex_index", triangles, np.int32)
+    write(mesh.polygons, "loop_start", np.arange(0, triangles.size, 3), np.int32)
+    mesh.update(calc_edges=True)
+    mesh.shade_flat()
+    return mesh
 
 
 def joined(meshes: list[Any], name: str, matrix: np.ndarray) -> Any:

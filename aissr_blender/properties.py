@@ -20,12 +20,18 @@ from bpy.props import (
 from ..engine import superquadric
 
 FORMAT_VERSION = 1  # of both groups; 0 marks a mesh or a collection that is not ours
+BINDING_VERSION = 1  # 0 marks a result that is not bound
+REST = ".aissr_rest"  # on a bound mesh: where each vertex lay on the parts, in the root's space
 MAX_RESOLUTION = 64
 STATIC: Any = set()  # no keyframes, which would not rebuild the mesh
 
 
 def is_part(obj: Any) -> bool:
     return bool(obj and obj.type == "MESH" and obj.data.aissr.version == FORMAT_VERSION)
+
+
+def is_bound(collection: Any) -> bool:
+    return bool(collection.aissr.binding.version == BINDING_VERSION and not collection.library)
 
 
 def _slider(which: slice, **options: Any) -> Any:
@@ -126,6 +132,50 @@ class AISSR_Source(bpy.types.PropertyGroup):
     object: PointerProperty(type=bpy.types.Object)
 
 
+class AISSR_Handle(bpy.types.PropertyGroup):
+    part: PointerProperty(type=bpy.types.Object)
+    rest: FloatVectorProperty(size=25)  # its `binding.poses.Pose` at binding
+    last: FloatVectorProperty(size=25)  # and at the last update
+    display: StringProperty()  # this and the next are the part's own, from before the binding
+    hide_render: BoolProperty()
+
+
+class AISSR_Target(bpy.types.PropertyGroup):
+    object: PointerProperty(type=bpy.types.Object)
+    key: StringProperty()  # the shape key's name
+    made_basis: BoolProperty()  # it had no shape keys before
+    shared: PointerProperty(type=bpy.types.Mesh)  # the mesh that it shared with other objects
+    frame: FloatVectorProperty(size=16)  # from the root's space to the mesh's
+    basis: StringProperty()  # a checksum of the vertices that the frame is right for
+
+
+def _follow(binding: Any, context: Any) -> None:
+    from .binding.following import follow
+
+    follow(binding.id_data)
+
+
+class AISSR_Binding(bpy.types.PropertyGroup):
+    version: IntProperty()
+    handles: CollectionProperty(type=AISSR_Handle)
+    targets: CollectionProperty(type=AISSR_Target)
+    weights: StringProperty()  # see `binding.weights`
+    signature: StringProperty()  # a checksum of what they were found for
+
+    blend: FloatProperty(
+        name="Blend",
+        description="How far a joint's blend reaches, as a share of the source's diagonal",
+        subtype="PERCENTAGE",
+        min=0.1,
+        soft_max=20,
+        max=100,
+        default=3,
+        precision=1,
+        update=_follow,
+        options=STATIC,
+    )
+
+
 def _get_view(result: Any) -> int:
     from .viewing import VIEWS, view_of
 
@@ -149,6 +199,7 @@ class AISSR_Result(bpy.types.PropertyGroup):
     kept: BoolProperty()  # it was edited and a later run left it, so no run replaces it
     labels: StringProperty()  # see `segments`
     colours: StringProperty(default="KIND")
+    binding: PointerProperty(type=AISSR_Binding)
 
     view: EnumProperty(
         name="Show",
@@ -168,7 +219,7 @@ class AISSR_Result(bpy.types.PropertyGroup):
         return next((obj for obj in collection.objects if obj.aissr_root), None)
 
 
-CLASSES = (AISSR_Kind, AISSR_Source, AISSR_Result)
+CLASSES = (AISSR_Kind, AISSR_Source, AISSR_Handle, AISSR_Target, AISSR_Binding, AISSR_Result)
 _ATTACHED = (
     (bpy.types.Mesh, "aissr", PointerProperty(type=AISSR_Kind)),
     (bpy.types.Collection, "aissr", PointerProperty(type=AISSR_Result)),

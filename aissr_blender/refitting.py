@@ -22,6 +22,7 @@ from .transforms import rigid, set_world, world_of
 
 class Refitting(Run):
     def __init__(self, result: Any, settings: Settings) -> None:
+        results.check_unbound(result, "Refit")
         shape = source_under(result)[0]
         self._uid, self._stamp = result.session_uid, results.fingerprint(result)
         super().__init__([Task(result.name, shape, abstraction_of(result))], settings, [])

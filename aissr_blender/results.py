@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..engine.errors import AissrError
 from .arrays import checksum, read, transformed
 from .palette import is_generated
 from .properties import FORMAT_VERSION, is_part
@@ -75,17 +76,25 @@ def earlier_results(scene: Any) -> dict[frozenset[Any], list[Any]]:
 def set_sources(result: Any, sources: list[Any]) -> None:
     for obj in sources:
         result.aissr.sources.add().object = obj
-    result.aissr.home = np.ravel(result.aissr.root.matrix_basis)
+    root = result.aissr.root
+    result.aissr.home = np.ravel(root.matrix_basis if root else np.eye(4))
     result.aissr.source_home = world_of(sources[0]).ravel()
 
 
-def forget_deleted_sources() -> None:
-    """Or the pointer to a deleted source would keep its mesh in the file."""
+def check_unbound(result: Any, action: str) -> None:
+    if result and result.aissr.binding.version:
+        raise AissrError(f"{result.name} is bound: press Apply or Unbind before {action}")
+
+
+def forget_deleted_objects() -> None:
+    """Or the pointer to a deleted source or handle would keep its mesh in the file."""
     collections: Any = bpy.data.collections
     for result in filter(is_result, collections):
-        for source in result.aissr.sources:
-            if source.object and not source.object.users_collection:
-                source.object = None
+        binding = result.aissr.binding
+        pointers = [(source, "object") for source in (*result.aissr.sources, *binding.targets)]
+        for owner, name in pointers + [(handle, "part") for handle in binding.handles]:
+            if (obj := getattr(owner, name)) and not obj.users_collection:
+                setattr(owner, name, None)
 
 
 def remove(result: Any) -> None:
@@ -134,9 +143,11 @@ def fingerprint(result: Any) -> str:
     facts = [
         [result.name, len(result.children), _extras(result), len(users[result] - {result})],
         [(_object_facts(obj), sorted(user.name for user in users[obj])) for obj in objects],
-        [_mesh_facts(mesh) for mesh in meshes],
+        [mesh_facts(mesh) for mesh in meshes],
         [_material_facts(material) for material in materials if material],
     ]
+    if result.aissr.binding.version:
+        facts.append(["bound"])
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
@@ -158,7 +169,7 @@ def _object_facts(obj: Any) -> Iterable[Any]:
     )
 
 
-def _mesh_facts(mesh: Any) -> Iterable[Any]:
+def mesh_facts(mesh: Any) -> Iterable[Any]:
     arrays = [read(mesh.vertices, "co", 3), read(mesh.loops, "vertex_index", 1, np.int32)]
     arrays += [read(layer.uv, "vector", 2) for layer in mesh.uv_layers]
     arrays += [read(mesh.edges, mark, 1, bool) for mark in ("use_seam", "use_edge_sharp")]

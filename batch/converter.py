@@ -111,10 +111,24 @@ class Converter:
                 owners=owners,
                 flip_mirrors=options.flip_mirrors,
             )
+        suffixes = options.suffixes
+        if options.colliders:
+            suffixes += self._blender.call(
+                "making its colliders",
+                self._timeout,
+                "collide",
+                result=result,
+                stem=stem,
+                targets=options.colliders,
+                owners=owners,
+                source=source,
+                up=options.up,
+                shape=found["shapes"][0]["file"],
+            )
         if options.preview:
             arguments = {"shapes": found["shapes"], "path": result.with_suffix(PICTURE)}
             self._blender.call("drawing it", self._timeout, "draw", result=result, **arguments)
-        files = {suffix: result.with_suffix(suffix).read_bytes() for suffix in options.suffixes}
+        files = {s: (self._work / (result.stem + s)).read_bytes() for s in dict.fromkeys(suffixes)}
         if ".obj" in files:
             library = b"mtllib " + os.fsencode(stem).replace(b"\n", b" ")
             files[".obj"] = files[".obj"].replace(b"mtllib result", library, 1)

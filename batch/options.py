@@ -7,7 +7,7 @@ from typing import Any
 
 from ..engine.errors import AissrError
 from ..engine.settings import ABSTRACTIONS, DEVICES, METHODS, MOST_PARTS, Settings
-from .formats import INPUTS, OUTPUTS, PICTURE
+from .formats import COLLIDERS, INPUTS, OUTPUTS, PICTURE
 
 SETTING_FLAGS: dict[str, dict[str, Any]] = {
     "method": {"choices": METHODS, "help": "how the parts are found"},
@@ -16,6 +16,8 @@ SETTING_FLAGS: dict[str, dict[str, Any]] = {
     "link_repeats": {"help": "make repeated parts share one mesh"},
     "abstraction": {"choices": ABSTRACTIONS, "help": "which result the network method gives"},
     "proposals": {"help": "let the refined method try the network's parts too"},
+    "refine": {"help": "fit the cuboid or Neural Parts network's output to the shape"},
+    "parts": {"metavar": "N", "help": "exactly so many neural parts; 0 leaves it to --detail"},
     "weights": {"metavar": "FILE", "help": "a .safetensors file in place of the shipped one"},
     "device": {"choices": DEVICES, "help": "where the engine runs"},
 }
@@ -27,6 +29,7 @@ class Options:
 
     settings: Settings = field(default_factory=Settings)
     formats: tuple[str, ...] = ("glb",)
+    colliders: tuple[str, ...] = ()
     preview: bool = False
     up: str | None = None
     each_object: bool = False
@@ -40,7 +43,7 @@ class Options:
     @property
     def suffixes(self) -> list[str]:
         models = [suffix for name in self.formats for suffix in OUTPUTS[name]]
-        return models + [PICTURE] * self.preview
+        return models + [COLLIDERS[target] for target in self.colliders] + [PICTURE] * self.preview
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,13 @@ def parser(program: str = "aissr convert") -> argparse.ArgumentParser:
         choices=OUTPUTS,
         help="may be given several times (default: glb)",
     )
+    add(
+        "--colliders",
+        action="append",
+        type=str.lower,
+        choices=COLLIDERS,
+        help="also write convex colliders for this target; may be given several times",
+    )
     add("--preview", action="store_true", help="write a picture of each file, and index.html")
     add(
         "--flip-mirrors",
@@ -143,6 +153,7 @@ def read_options(args: argparse.Namespace) -> Options:
     return Options(
         settings=read_settings(args),
         formats=tuple(dict.fromkeys(args.format or Options.formats)),
+        colliders=tuple(dict.fromkeys(args.colliders or ())),
         preview=args.preview,
         up=args.up,
         each_object=args.each_object,

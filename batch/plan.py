@@ -9,7 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ..engine.errors import AissrError
-from .formats import INPUTS, RETIRED_INPUTS
+from .formats import COLLIDERS, INPUTS, RETIRED_INPUTS
+
+# An input called chair.godot.obj must not take the name of chair.obj's colliders.
+_TAGS = tuple(tag for suffix in COLLIDERS.values() if (tag := suffix.rpartition(".")[0]))
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Input:
         unique = hashlib.sha256(os.fsencode(self.path)).hexdigest()[:12]
         plain = self.relative.with_suffix("")
         names = [plain, self.relative, self.parent / plain, f"{self.relative}.{unique}"]
-        return [str(name) for name in names]
+        return [name for name in map(str, names) if not fold(name).endswith(_TAGS)]
 
 
 def find_inputs(paths: list[Path], out: Path) -> list[Input]:

@@ -23,7 +23,7 @@ def product(options: Options) -> str:
 def recipe(options: Options) -> str:
     """Which files are written is left out, and so is the device: a batch may move machine."""
     values = asdict(options)
-    del values["formats"], values["preview"]
+    del values["formats"], values["colliders"], values["preview"]
     del values["settings"]["device"], values["settings"]["weights"]
     return _digest([values, product(options)])
 

@@ -1,7 +1,7 @@
 """A batch: decide what each file needs, have it converted, and keep what comes back."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import dataclass
@@ -91,8 +91,11 @@ class Batch:
         self._folder.write(files)
         self._reported = time.monotonic()
 
-    def _outputs(self, job: Job) -> list[str]:
-        return [job.name + suffix for suffix in self._options.suffixes]
+    def _outputs(self, job: Job, written: Iterable[str] = ()) -> list[str]:
+        """Of the suffixes that were `written`, those count that go with a file that is wanted."""
+        wanted = self._options.suffixes
+        beside = [suffix for suffix in written if suffix.startswith(tuple(f"{s}." for s in wanted))]
+        return [job.name + suffix for suffix in wanted + beside]
 
     def _up_to_date(self, job: Job) -> Entry | None:
         record, path = self._folder.recall(job.name), job.source.path
@@ -100,12 +103,12 @@ class Batch:
             record
             and record["recipe"] == self._recipe
             and set(self._options.suffixes) <= set(record["suffixes"])
-            and all(map(self._folder.has, self._outputs(job)))
+            and all(map(self._folder.has, self._outputs(job, record["suffixes"])))
             and unchanged(path, record["source"])
             and all(unchanged(path.parent / other, old) for other, old in record["needs"].items())
         ):
             return None
-        given, outputs = str(job.source.given), self._outputs(job)
+        given, outputs = str(job.source.given), self._outputs(job, record["suffixes"])
         edited = [f"kept the edited {file}" for file in outputs if not self._folder.is_ours(file)]
         if edited and self._folder.overwrite:
             return None

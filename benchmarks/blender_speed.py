@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,7 @@ def in_blender(slow: bool, cpu: bool) -> None:
         rows["button overhead: 1 object of 1 million triangles"] = button(clock, 10**6, 1, 3)
         rows["button overhead: 200 objects of 12 triangles"] = button(clock, 12, 200, 1)
     rows["slider change with 50 twins"] = slider(clock, bpy.context)
+    rows |= bound_source(clock, bpy.context)
     client.stop()
     print(MARK + json.dumps(rows), flush=True)
     os._exit(0)  # bpy 4.5 can hang at a normal exit
@@ -125,14 +127,41 @@ def slider(clock: Clock, context: Any) -> float:
     from aissr.aissr_blender.building import build
 
     new_scene(12, 0)
-    result = build(fixed_result(parts=50, kinds=1), "Fence")
+    return drag(clock, context, build(fixed_result(parts=50, kinds=1), "Fence"))
+
+
+def drag(clock: Clock, context: Any, result: Any) -> float:
     kind = next(obj.data for obj in result.objects if obj.data).aissr
 
-    def drag() -> None:
+    def step() -> None:
         kind.size[2] *= 1.01
         context.view_layer.update()
 
-    return statistics.median(timed(clock, drag) for _ in range(30))
+    return statistics.median(timed(clock, step) for _ in range(30))
+
+
+def bound_source(clock: Clock, context: Any) -> dict[str, float]:
+    """The worst case: the slider changes every part, and every part is bent."""
+    import bpy
+    import numpy as np
+
+    from aissr.aissr_blender.building import build
+    from aissr.aissr_blender.merging import triangle_mesh
+    from aissr.aissr_blender.results import set_sources
+    from aissr.engine.cube import triangulate
+
+    new_scene(12, 0)
+    coarse = fixed_result(parts=16, kinds=1)
+    fine = replace(coarse, kinds=[replace(coarse.kinds[0], resolution=33)]).meshes()
+    vertices = np.concatenate([points for points, _ in fine])
+    quads = np.concatenate([faces + i * len(points) for i, (points, faces) in enumerate(fine)])
+    source = bpy.data.objects.new("Fence", triangle_mesh("Fence", vertices, triangulate(quads)))
+    context.scene.collection.objects.link(source)
+    set_sources(result := build(coarse, "Fence"), [source])
+    return {
+        f"binding a source of {len(vertices):,} vertices": timed(clock, bpy.ops.aissr.bind_source),
+        "slider change with that source bound": drag(clock, context, result),
+    }
 
 
 def fixed_result(parts: int, kinds: int, faces: int = 0) -> Any:

@@ -87,7 +87,7 @@ def screenshot(name: str) -> Steps:
 
 
 def load_model() -> None:
-    bpy.data.batch_remove(bpy.data.objects)
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.collections])
     ops.import_scene.gltf(filepath=args.model)
     context.scene.aissr.grouping = "ALL"
     context.space_data.region_3d.view_rotation = Euler((1.2, 0, 0.6)).to_quaternion()
@@ -234,10 +234,57 @@ def run_and_edit() -> Steps:
         ops.aissr.abstract_selected("INVOKE_DEFAULT")
     yield from until(made)
 
+
+def bind_and_export() -> Steps:
+    results, reading = module("aissr_blender.results"), module("aissr_blender.reading")
+
+    def shown() -> Any:
+        sources = results.sources_of(results.results_in(context.scene)[0])
+        return reading.read_objects(sources, context.evaluated_depsgraph_get())[0]
+
+    with context.temp_override(**place("WINDOW")):
+        load_model()
+        ops.aissr.abstract_selected()
+        part = results.parts_of(results.results_in(context.scene)[0])[0]
+        ops.aissr.select_kind(mesh=part.data.name)
+        ops.ed.undo_push()
+    before = shown()
+    yield from click("bind_source()", 0.3)
+    assert (shown() == before).all()
+    yield from press("G")
+    send("MOUSEMOVE", "NOTHING", (540, 540))
+    yield from screenshot("12-bound")
+    assert (shown() != before).any()  # while the move is still going on
+    yield from press("RET", (540, 540))
+    yield from press("Z", ctrl=True)
+    yield from until(lambda: (shown() == before).all(), 5)
+    yield from press("Z", ctrl=True, shift=True)
+    yield from click("apply_binding", 0.3)
+    assert (shown() != before).any() and not any(mesh.shape_keys for mesh in bpy.data.meshes)
+
+    with context.temp_override(**place("WINDOW")):
+        for target in ("godot", "blender", "mujoco", "urdf"):
+            ops.aissr.export_colliders(target=target, filepath=str(args.folder / "model"))
+        ops.wm.call_panel(name="AISSR_PT_colliders")
+    yield from screenshot("13-colliders")
+    yield from press("ESC")
+    with context.temp_override(**place("WINDOW")):
+        ops.aissr.export_colliders("INVOKE_DEFAULT", target="unreal")
+    yield 1.5
+    yield from screenshot("14-exporting")
+    window = context.window_manager.windows[-1]
+    window.screen.areas[0].spaces[0].params.directory = bytes(args.folder)
+    with context.temp_override(window=window, area=window.screen.areas[0]):
+        ops.file.execute()
+    yield from until(lambda: any(args.folder.glob("*.unreal.fbx")), 30)
+    assert len(bpy.data.scenes) == 1
+
+
+def show_preferences() -> Steps:
     with context.temp_override(**place("WINDOW")):
         ops.preferences.addon_show(module=PACKAGE)
     yield 2.0
-    yield from screenshot("12-preferences")
+    yield from screenshot("15-preferences")
 
 
 def everything() -> Steps:
@@ -245,6 +292,8 @@ def everything() -> Steps:
     try:
         yield from install_and_set_up()
         yield from run_and_edit()
+        yield from bind_and_export()
+        yield from show_preferences()
         assert "torch" not in sys.modules
     except Exception:
         traceback.print_exc()

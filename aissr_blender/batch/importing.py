@@ -28,6 +28,8 @@ IMPORTERS: dict[str, tuple[str, dict[str, Any]]] = {
     ".stl": ("wm.stl_import", {"use_mesh_validate": False}),
     ".usd": ("wm.usd_import", {"import_materials": False, "import_volumes": False}),
 }
+# These leave out materials and normals, which only a source that is exported again needs.
+_PLAIN = ("use_custom_normals", "import_shading", "import_materials")
 Y_UP = (".abc", ".glb", ".gltf", ".obj")  # the importers turn these to Z
 LOOSE_VERTICES = 16  # a whole OBJ often has a few that no face uses
 
@@ -55,7 +57,7 @@ def operator(name: str) -> Any:
     return getattr(operators, member) if member in dir(operators) else None
 
 
-def import_file(file: Mended, up: str | None) -> Imported:
+def import_file(file: Mended, up: str | None, with_looks: bool = False) -> Imported:
     """The scene must be empty."""
     suffix = file.path.suffix.lower()
     suffix = ".usd" if suffix.startswith(".usd") else suffix
@@ -64,6 +66,8 @@ def import_file(file: Mended, up: str | None) -> Imported:
         if not _head(file.path).startswith(b"Kaydara"):
             raise AissrError("an ASCII FBX file needs Blender 4.5 or newer")
         name, options = "import_scene.fbx", {"use_image_search": False, "use_custom_normals": False}
+    if with_looks:
+        options = {key: value for key, value in options.items() if key not in _PLAIN}
     _run(name, options, file.path)
 
     needs, own_up = list(file.needs), "y" if suffix in Y_UP else "z"

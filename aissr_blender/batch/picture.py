@@ -7,7 +7,8 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..arrays import read, scaling, to_blender, transformed, translation, write
+from ..arrays import read, scaling, to_blender, transformed, translation
+from ..merging import triangle_mesh
 from ..palette import new_material
 from ..reading import Shape
 
@@ -70,15 +71,7 @@ def _drawable(vertices: np.ndarray, triangles: np.ndarray | None) -> tuple[np.nd
 
 
 def _grey_mesh(vertices: np.ndarray, triangles: np.ndarray) -> bpy.types.Mesh:
-    mesh = bpy.data.meshes.new("Source")
-    mesh.vertices.add(len(vertices))
-    mesh.loops.add(triangles.size)
-    mesh.polygons.add(len(triangles))
-    write(mesh.vertices, "co", vertices)
-    write(mesh.loops, "vertex_index", triangles, np.int32)
-    write(mesh.polygons, "loop_start", np.arange(0, triangles.size, 3), np.int32)
-    mesh.update(calc_edges=True)
-    mesh.shade_flat()
+    mesh = triangle_mesh("Source", vertices, triangles)
     material = new_material("Source", 0)
     _node(material, "BSDF_PRINCIPLED").inputs["Base Color"].default_value = (0.55, 0.55, 0.55, 1)
     mesh.materials.append(material)

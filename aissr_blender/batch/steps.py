@@ -117,6 +117,40 @@ def write(
         export(collection, name, Path(result).with_suffix(f".{name}"))
 
 
+def collide(
+    result: str,
+    stem: str,
+    targets: list[str],
+    owners: list[str | None],
+    source: str,
+    up: str | None,
+    shape: str,
+) -> list[str]:
+    """Write each target's files beside the result, and return their suffixes."""
+    from ...engine.colliders.bodies import bodies_of  # most batches need none of these
+    from ..colliders.files import WITH_SOURCE, collider_files
+    from .looks import source_meshes
+
+    path, title = Path(result), stem.encode(errors="replace").decode()
+    bodies = bodies_of(Abstraction.from_json(path.read_bytes()), [o or title for o in owners])
+    suffixes = []
+    remove_parts()
+    try:
+        shown = {}
+        if WITH_SOURCE.keys() & targets:
+            found = source_meshes(Path(source), path.parent, up, Path(shape), owners)
+            shown = {owner or title: meshes for owner, meshes in found.items()}
+        for target in targets:
+            for suffix, content in collider_files(target, stem, bodies, shown).items():
+                file = path.parent / (path.stem + suffix)
+                file.parent.mkdir(exist_ok=True)
+                file.write_bytes(content)
+                suffixes.append(suffix)
+    finally:
+        empty_scene()
+    return suffixes
+
+
 def draw(result: str, shapes: list[dict[str, Any]], path: str) -> None:
     pieces = []
     for shape in shapes:

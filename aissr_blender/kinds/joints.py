@@ -1,6 +1,7 @@
 """The end at which a kind is joined to other parts. It is the origin, and sliders hold it still."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from mathutils import Vector
@@ -47,7 +48,8 @@ def find_joints(abstraction: Abstraction) -> list[str]:
         return BVHTree.FromPolygons(((vertices - centre) / diagonal).tolist(), faces.tolist())
 
     def touches(point: Vector, other: int) -> bool:
-        nearest, normal, _, distance = tree(other).find_nearest(point)
+        found: Any = tree(other).find_nearest(point)
+        nearest, normal, _, distance = found
         return distance is not None and (distance < REACH or (point - nearest).dot(normal) < 0)
 
     def touching(points: np.ndarray, own: int) -> int:

@@ -46,14 +46,14 @@ def read_state(mesh: Any) -> State:
     exact = surface(kind.type, shape, unit)
     foreign = np.linalg.norm(baked - exact, axis=1) > shape[SIZE].max() / 4
     baked[foreign] = exact[foreign]
-    frame = _follow(np.reshape(kind.frame, (4, 4)), baked[own], positions[own])
+    frame = follow_frame(np.reshape(kind.frame, (4, 4)), baked[own], positions[own])
     state = State(shape, frame, unit, positions, positions - transformed(frame, baked), own)
     if not shape[BEND].any():
         state.absorb_scale()
     return state
 
 
-def _follow(frame: np.ndarray, baked: np.ndarray, positions: np.ndarray) -> np.ndarray:
+def follow_frame(frame: np.ndarray, baked: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """The frame after Apply Scale, Set Origin and the like, which move vertices behind our back.
 
     It is the affine map that explains most vertices, if that does far better than the stored one.

@@ -73,11 +73,14 @@ class AISSR_OT_link_to_active(PartAction, bpy.types.Operator):
 
     def act(self, context: Any) -> str:
         from ..kinds.links import link
+        from ..results import check_unbound, result_of
 
         mesh = context.view_layer.objects.active.data
         others = [part for part in _selected_parts(context) if part.data != mesh]
         if not others:
             raise AissrError("select parts of another kind, and then the one to link them to")
+        for part in others:  # linking may turn a part's axes, which would twist its region
+            check_unbound(result_of(part), self.bl_label)
         for part in others:
             link(part, mesh)
         return f"Linked {counted(len(others), 'part')} to {mesh.name}"

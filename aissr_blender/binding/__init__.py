@@ -1,0 +1,1 @@
+"""Bind Source: the parts become handles that reshape the source through a shape key."""

@@ -1,0 +1,114 @@
+"""Bind, apply and unbind."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...engine.errors import AissrError
+from .. import naming, results
+from ..arrays import transformed
+from ..merging import copy_meshes, joined
+from ..properties import BINDING_VERSION, is_bound
+from ..reading import read_pieces
+from ..sources import living_sources, source_under, unhidden
+from ..transforms import world_of
+from ..viewing import set_visible
+from . import following
+from .keys import add_key, key_of, mixed, remove_key
+from .poses import pose_numbers
+
+# These modifiers build on the mesh where it lies, so they follow a shape key.
+FOLLOWERS = {
+    *("BEVEL", "DECIMATE", "EDGE_SPLIT", "MASK", "MIRROR", "MULTIRES", "REMESH", "SMOOTH"),
+    *("SOLIDIFY", "SUBSURF", "TRIANGULATE", "WELD", "WIREFRAME"),
+}
+
+
+def bind(result: Any) -> None:
+    """The parts as they are now are the handles' rest."""
+    results.check_unbound(result, "Bind Source")
+    sources, root = living_sources(result), result.aissr.root
+    for obj in sources:
+        if reason := _obstacle(obj):
+            raise AissrError(f"{obj.name} cannot be bound, because {reason}: use Bind a Copy")
+    collections: Any = bpy.data.collections
+    for other in (collection for collection in collections if is_bound(collection)):
+        for target in other.aissr.binding.targets:
+            if key_of(target) and target.object in sources:
+                raise AissrError(
+                    f"{target.object.name} is bound to {other.name}: unbind that first"
+                )
+    to_root = np.linalg.pinv(world_of(root)) @ source_under(result)[1]
+
+    binding = result.aissr.binding
+    for obj in sources:
+        add_key(binding.targets.add(), obj, to_root @ world_of(obj))
+    for part in results.parts_of(result):
+        handle = binding.handles.add()
+        handle.part, handle.display, handle.hide_render = part, part.display_type, part.hide_render
+        handle.rest = handle.last = pose_numbers(part, root)
+        part.display_type, part.hide_render = "WIRE", True
+    binding.version = BINDING_VERSION
+    following.follow(result)
+
+
+def copy_source(result: Any) -> Any:
+    """Make one plain mesh of what the sources show, and let the result have that as its source."""
+    results.check_unbound(result, "Bind a Copy")
+    sources, root = living_sources(result), result.aissr.root
+    origin = world_of(root)
+    if not (meshes := copy_meshes(sources, np.linalg.pinv(origin) @ source_under(result)[1])):
+        raise AissrError("the source has no faces to copy")
+    copy = joined(meshes, naming.unique(f"{result.aissr.title}_Bound", bpy.data.objects), origin)
+    bpy.context.view_layer.update()  # type: ignore[union-attr]
+    set_visible(sources, False)
+    result.aissr.sources.clear()
+    results.set_sources(result, [copy])
+    return copy
+
+
+def unbind(result: Any, keep_shape: bool) -> None:
+    """The parts stay as they are."""
+    binding = result.aissr.binding
+    following.follow(result)
+    for target in binding.targets:
+        mesh = target.object and target.object.data
+        remove_key(target, keep_shape)
+        if mesh and not mesh.users:
+            bpy.data.meshes.remove(mesh)
+    for handle in (handle for handle in binding.handles if handle.part):
+        handle.part.display_type, handle.part.hide_render = handle.display, handle.hide_render
+    binding.targets.clear()
+    binding.handles.clear()
+    binding.version, binding.signature, binding.weights = 0, "", ""
+    following.release(result)
+
+
+def _obstacle(obj: Any) -> str:
+    """Why a shape key cannot move what the object shows. Empty if it can."""
+    if obj.type != "MESH":
+        return "it is not a mesh"
+    if any(block.library or block.override_library for block in (obj, obj.data)):
+        return "it is linked from another file"
+    if obj.data.shape_keys and not obj.data.shape_keys.use_relative:
+        return "its shape keys are absolute"
+    active = [modifier for modifier in obj.modifiers if modifier.show_viewport]
+    followers = [modifier for modifier in active if modifier.type in FOLLOWERS]
+    try:
+        for modifier in followers:
+            modifier.show_viewport = False
+        with unhidden([obj]) as depsgraph:
+            pieces = read_pieces([obj], depsgraph)[obj]
+    finally:
+        for modifier in followers:
+            modifier.show_viewport = True
+    own = transformed(world_of(obj), mixed(obj))
+    if len(pieces) == 1 and 0 < len(own) == len(pieces[0].vertices):
+        gaps = abs(transformed(pieces[0].matrix, pieces[0].vertices) - own)
+        if not np.nanmax(gaps) > 1e-3 * np.nanmax(np.nanmax(own, 0) - np.nanmin(own, 0)):
+            return ""
+    others = ", ".join(modifier.name for modifier in active if modifier not in followers)
+    return (
+        f"a modifier ({others}) moves or adds vertices" if others else "it shows more than its mesh"
+    )

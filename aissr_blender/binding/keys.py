@@ -1,0 +1,118 @@
+"""A bound object's shape key, and the attribute that says where its vertices lay on the parts."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import naming
+from ..arrays import checksum, read, transformed, write
+from ..kinds.state import follow_frame
+from ..properties import REST
+from ..results import mesh_facts
+
+KEY = "AISSR"
+
+
+def add_key(target: Any, obj: Any, to_root: np.ndarray) -> None:
+    """Fill an `AISSR_Target` in. `to_root` (4, 4) lays the object's mesh onto the parts."""
+    target.object = obj
+    if obj.data.users - obj.data.use_fake_user > 1:  # the key would move the other objects too
+        target.shared, obj.data = obj.data, obj.data.copy()
+    mesh = obj.data
+    rest = transformed(to_root, mixed(obj))
+    _drop_rest(mesh)
+    write(mesh.attributes.new(REST, "FLOAT_VECTOR", "POINT").data, "vector", rest)
+    target.made_basis = not mesh.shape_keys
+    if target.made_basis:
+        obj.shape_key_add(name="Basis", from_mix=False)
+    key = obj.shape_key_add(name=naming.unique(KEY, mesh.shape_keys.key_blocks), from_mix=False)
+    write(key.points, "co", basis := _points(key.relative_key))
+    key.value = 1
+    target.key, target.basis, target.frame = (
+        key.name,
+        checksum(basis),
+        np.linalg.pinv(to_root).ravel(),
+    )
+
+
+def key_of(target: Any) -> Any:
+    """None once the user has deleted the object or the key, or replaced the mesh."""
+    obj = target.object
+    if not (obj and obj.users_collection and obj.type == "MESH" and REST in obj.data.attributes):
+        return None
+    return obj.data.shape_keys and obj.data.shape_keys.key_blocks.get(target.key)
+
+
+def rest_of(target: Any) -> np.ndarray:
+    """(V, 3) in the root's space. Vertices that were added from nothing lie where they are now."""
+    rest = read(target.object.data.attributes[REST].data, "vector", 3)
+    basis = _points(key_of(target).relative_key)
+    if (stamp := checksum(basis)) != target.basis:  # perhaps by Apply Scale or Set Origin
+        some = np.flatnonzero(rest.any(axis=1))[:: len(rest) // 2000 + 1]
+        frame = np.reshape(target.frame, (4, 4))
+        frame = follow_frame(frame, rest[some].astype(float), basis[some].astype(float))
+        target.basis, target.frame = stamp, frame.ravel()
+    new = (rest[:, 0] == 0) & (rest[:, 1] == 0) & (rest[:, 2] == 0)
+    rest[new] = transformed(np.linalg.pinv(np.reshape(target.frame, (4, 4))), basis[new])
+    return rest
+
+
+def write_key(target: Any, moves: np.ndarray) -> None:
+    """`moves` (V, 3) are in the root's space."""
+    key, turn = key_of(target), np.reshape(target.frame, (4, 4))[:3, :3].astype(np.float32)
+    write(key.points, "co", _points(key.relative_key) + moves @ turn.T)
+    key.id_data.update_tag()
+    target.object.data.update_tag()
+
+
+def remove_key(target: Any, keep_shape: bool) -> None:
+    """With `keep_shape`, the mesh and its other keys take over what this one shows."""
+    obj = target.object
+    if not obj or obj.type != "MESH":
+        return
+    mesh = obj.data
+    if key := key_of(target):
+        shown = mixed(obj)
+        obj.shape_key_remove(key)
+        if keep_shape and mesh.shape_keys:
+            moves = shown - mixed(obj)
+            for other in mesh.shape_keys.key_blocks:
+                write(other.points, "co", _points(other) + moves)
+            write(mesh.vertices, "co", _points(mesh.shape_keys.reference_key))
+    if target.made_basis and mesh.shape_keys and len(mesh.shape_keys.key_blocks) == 1:
+        obj.shape_key_remove(mesh.shape_keys.reference_key)
+    _drop_rest(mesh)
+    mesh.update()
+    if target.shared and _facts(mesh) == _facts(target.shared):
+        obj.data = target.shared
+
+
+def mixed(obj: Any) -> np.ndarray:
+    """The vertices (V, 3) as the shape keys show them, before any modifier."""
+    if not obj.data.shape_keys:
+        return read(obj.data.vertices, "co", 3)
+    active, pinned = obj.active_shape_key_index, obj.show_only_shape_key
+    obj.show_only_shape_key = False
+    mix = obj.shape_key_add(from_mix=True)
+    points = read(mix.data, "co", 3)
+    obj.shape_key_remove(mix)
+    obj.active_shape_key_index, obj.show_only_shape_key = active, pinned
+    return points
+
+
+def _points(key: Any) -> np.ndarray:
+    return read(key.points, "co", 3)
+
+
+def _drop_rest(mesh: Any) -> None:
+    if REST in mesh.attributes:
+        mesh.attributes.remove(mesh.attributes[REST])
+
+
+def _facts(mesh: Any) -> list[Any]:
+    """Equal for a copy that holds no work of its own."""
+    keys = [_points(key) for key in mesh.shape_keys.key_blocks] if mesh.shape_keys else []
+    weights = [(group.group, group.weight) for vertex in mesh.vertices for group in vertex.groups]
+    slots = read(mesh.polygons, "material_index", 1, np.int32)
+    colours = [read(layer.data, "color", 4) for layer in mesh.color_attributes]
+    return [mesh_facts(mesh), mesh.materials[:], weights, checksum(slots, *keys, *colours)]

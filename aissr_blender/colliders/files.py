@@ -1,0 +1,37 @@
+"""One target's files, for the panel and the batch alike."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ...batch.formats import COLLIDERS
+from ...engine.colliders.bodies import Body
+from ...engine.colliders.mjcf import mjcf
+from ...engine.colliders.urdf import urdf
+from .. import naming
+from .games import write_godot, write_unreal
+from .physics import write_physics
+from .stage import new_stage
+
+WITH_SOURCE = {"unreal": write_unreal, "godot": write_godot, "blender": write_physics}
+
+
+def collider_files(
+    target: str, stem: str, bodies: list[Body], sources: dict[str, list[Any]]
+) -> dict[str, bytes]:
+    """Their contents, by what follows `stem` in their names.
+
+    `sources` has the meshes that show each body, by its name and in the colliders' space.
+    """
+    suffix = COLLIDERS[target]
+    if target == "mujoco":
+        return {suffix: mjcf(stem, bodies)}
+    if target == "urdf":
+        return urdf(stem, bodies)
+    named: dict[str, tuple[Body, list[Any]]] = {}
+    for body in bodies:
+        named[naming.unique(naming.stem(body.name), named)] = body, sources.get(body.name, [])
+    with tempfile.TemporaryDirectory() as folder, new_stage(next(iter(named))) as stage:
+        path = Path(folder, f"colliders{suffix}")
+        WITH_SOURCE[target](stage, named, path)
+        return {suffix: path.read_bytes()}

@@ -1,0 +1,103 @@
+"""Bind Source: its operators and its panel."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty
+
+from ..properties import BINDING_VERSION, is_bound
+from .actions import ResultAction, shown_result
+from .panels import OfResult
+from .status import paragraph
+
+
+class AISSR_OT_bind_source(ResultAction, bpy.types.Operator):
+    """Make the parts handles that reshape the source, through a shape key"""
+
+    bl_idname = "aissr.bind_source"
+    bl_label = "Bind Source"
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    copy: BoolProperty(name="Bind a Copy", options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        copy = "Bind a copy of the source that is one plain mesh, with its modifiers applied"
+        return copy if properties.copy else str(cls.__doc__)
+
+    def act(self, context: Any) -> None:
+        from ..binding.binder import bind, copy_source
+        from ..viewing import switch_view
+
+        result = shown_result(context)
+        if self.copy:
+            copy_source(result)
+        bind(result)
+        switch_view(result, "BOTH")
+
+
+class Ending(ResultAction):
+    """A mixin for an operator that has `keep_shape`."""
+
+    bl_options: Any = {"UNDO"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls: Any, context: Any) -> bool:
+        return super().poll(context) and is_bound(shown_result(context))
+
+    def act(self: Any, context: Any) -> None:
+        from ..binding.binder import unbind
+        from ..results import sources_of
+        from ..viewing import switch_view
+
+        result = shown_result(context)
+        unbind(result, self.keep_shape)
+        if sources_of(result):
+            switch_view(result, "SOURCE")
+
+
+class AISSR_OT_apply_binding(Ending, bpy.types.Operator):
+    """Make the new shape the source's own, and end the binding"""
+
+    bl_idname = "aissr.apply_binding"
+    bl_label = "Apply"
+    keep_shape = True
+
+
+class AISSR_OT_unbind(Ending, bpy.types.Operator):
+    """Give the source its old shape back, and end the binding. The parts keep your edits"""
+
+    bl_idname = "aissr.unbind"
+    bl_label = "Unbind"
+    keep_shape = False
+
+
+class AISSR_PT_binding(OfResult, bpy.types.Panel):
+    bl_label = "Reshape Source"
+    bl_order = 1
+
+    def draw(self, context: Any) -> None:
+        from ..binding.keys import key_of
+        from ..results import sources_of
+
+        layout: Any = self.layout
+        result = shown_result(context)
+        binding = result.aissr.binding
+        if binding.version > BINDING_VERSION:
+            paragraph(layout, context, "This binding needs a newer AISSR.", "ERROR")
+            return
+        row = layout.row(align=True)
+        if not binding.version:
+            row.enabled = bool(sources_of(result))
+            row.operator("aissr.bind_source")
+            row.operator("aissr.bind_source", text="Bind a Copy").copy = True
+            return
+        row.operator("aissr.apply_binding", icon="CHECKMARK")
+        row.operator("aissr.unbind", icon="X")
+        layout.prop(binding, "blend")
+        if not all(map(key_of, binding.targets)):
+            text = "A source or its shape key is gone or renamed, and no longer follows."
+            paragraph(layout, context, text, "ERROR")
+
+
+CLASSES = (AISSR_OT_bind_source, AISSR_OT_apply_binding, AISSR_OT_unbind, AISSR_PT_binding)

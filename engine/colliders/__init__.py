@@ -1,0 +1,1 @@
+"""Parts as convex colliders, and simulators' files of them. Blender imports this: numpy alone."""
