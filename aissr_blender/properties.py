@@ -136,7 +136,8 @@ class AISSR_Handle(bpy.types.PropertyGroup):
     part: PointerProperty(type=bpy.types.Object)
     rest: FloatVectorProperty(size=25)  # its `binding.poses.Pose` at binding
     last: FloatVectorProperty(size=25)  # and at the last update
-    display: StringProperty()  # this and the next are the part's own, from before the binding
+    display_type: StringProperty()  # these three are the part's own, from before the binding
+    show_in_front: BoolProperty()
     hide_render: BoolProperty()
 
 

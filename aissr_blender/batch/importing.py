@@ -31,6 +31,7 @@ IMPORTERS: dict[str, tuple[str, dict[str, Any]]] = {
 # These leave out materials and normals, which only a source that is exported again needs.
 _PLAIN = ("use_custom_normals", "import_shading", "import_materials")
 Y_UP = (".abc", ".glb", ".gltf", ".obj")  # the importers turn these to Z
+ONLY_OBJECTS = (".obj", ".ply", ".stl")  # these importers change nothing else in a scene
 LOOSE_VERTICES = 16  # a whole OBJ often has a few that no face uses
 
 
@@ -44,8 +45,8 @@ def empty_scene() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
 
-def remove_parts() -> None:
-    """Many times quicker than `empty_scene`, where a scene holds only what was built here."""
+def remove_objects() -> None:
+    """Many times quicker than `empty_scene`, where the scene has gained only mesh objects."""
     data = bpy.data
     data.batch_remove([*data.objects, *data.meshes, *data.materials, *data.collections])
 

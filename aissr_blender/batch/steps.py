@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...batch.formats import COLLIDERS
 from ...batch.mending import mend, restore_strays
 from ...batch.shapes import count_strays, load_shape, save_shape
 from ...engine.abstraction import Abstraction
@@ -19,7 +20,7 @@ from ..building import build
 from ..reading import Piece, merge, read_pieces
 from ..transforms import rigid
 from .exporting import check_format, export
-from .importing import empty_scene, import_file, remove_parts
+from .importing import ONLY_OBJECTS, empty_scene, import_file, remove_objects
 from .picture import render
 
 
@@ -37,13 +38,16 @@ def start(formats: list[str]) -> None:
 def read(source: str, folder: str, up: str | None, each_object: bool) -> dict[str, Any]:
     """Save the file's shapes. Each has copies: a name, and a rigid move to its place."""
     file = mend(Path(source), Path(folder))
-    remove_parts()
+    remove_objects()
     try:
         imported = import_file(file, up)
         found = read_pieces(imported.objects, bpy.context.evaluated_depsgraph_get())
         objects = {obj.name: pieces for obj, pieces in found.items()}
     finally:
-        empty_scene()
+        if file.path.suffix.lower() in ONLY_OBJECTS:
+            remove_objects()
+        else:
+            empty_scene()
 
     strays = 0
     for vertices in {id(p.vertices): p.vertices for own in objects.values() for p in own}.values():
@@ -108,7 +112,7 @@ def write(
     abstraction = Abstraction.from_json(Path(result).read_bytes())
     title = stem.encode(errors="replace").decode()
     for name in formats:
-        remove_parts()
+        remove_objects()
         collection = build(abstraction, title, root=name == "blend", flip_mirrored=flip_mirrors)
         objects: Any = bpy.data.objects
         for part in [part for part in objects if part.data]:
@@ -134,7 +138,7 @@ def collide(
     path, title = Path(result), stem.encode(errors="replace").decode()
     bodies = bodies_of(Abstraction.from_json(path.read_bytes()), [o or title for o in owners])
     suffixes = []
-    remove_parts()
+    remove_objects()
     try:
         shown = {}
         if WITH_SOURCE.keys() & targets:
@@ -146,6 +150,10 @@ def collide(
                 file.parent.mkdir(exist_ok=True)
                 file.write_bytes(content)
                 suffixes.append(suffix)
+        if "blender" in targets:  # so far it has no window, which Blender warns of on opening
+            blend = str(path.with_suffix(COLLIDERS["blender"]))
+            bpy.ops.wm.open_mainfile(filepath=blend, use_scripts=False, load_ui=False)
+            bpy.ops.wm.save_mainfile(compress=True)
     finally:
         empty_scene()
     return suffixes
@@ -157,7 +165,7 @@ def draw(result: str, shapes: list[dict[str, Any]], path: str) -> None:
         vertices, triangles = load_shape(Path(shape["file"]))
         triangles = np.zeros((0, 3), np.int32) if triangles is None else triangles
         pieces += [Piece(np.array(matrix), vertices, triangles) for _, matrix in shape["copies"]]
-    remove_parts()
+    remove_objects()
     try:
         parts = build(Abstraction.from_json(Path(result).read_bytes()), "Picture", root=False)
         render(merge(pieces), parts, Path(path))

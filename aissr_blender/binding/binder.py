@@ -23,6 +23,7 @@ FOLLOWERS = {
     *("BEVEL", "DECIMATE", "EDGE_SPLIT", "MASK", "MIRROR", "MULTIRES", "REMESH", "SMOOTH"),
     *("SOLIDIFY", "SUBSURF", "TRIANGULATE", "WELD", "WIREFRAME"),
 }
+HANDLE_LOOK = {"display_type": "WIRE", "show_in_front": True, "hide_render": True}
 
 
 def bind(result: Any) -> None:
@@ -46,9 +47,11 @@ def bind(result: Any) -> None:
         add_key(binding.targets.add(), obj, to_root @ world_of(obj))
     for part in results.parts_of(result):
         handle = binding.handles.add()
-        handle.part, handle.display, handle.hide_render = part, part.display_type, part.hide_render
+        handle.part = part
         handle.rest = handle.last = pose_numbers(part, root)
-        part.display_type, part.hide_render = "WIRE", True
+        for name, value in HANDLE_LOOK.items():
+            setattr(handle, name, getattr(part, name))
+            setattr(part, name, value)
     binding.version = BINDING_VERSION
     following.follow(result)
 
@@ -78,7 +81,8 @@ def unbind(result: Any, keep_shape: bool) -> None:
         if mesh and not mesh.users:
             bpy.data.meshes.remove(mesh)
     for handle in (handle for handle in binding.handles if handle.part):
-        handle.part.display_type, handle.part.hide_render = handle.display, handle.hide_render
+        for name in HANDLE_LOOK:
+            setattr(handle.part, name, getattr(handle, name))
     binding.targets.clear()
     binding.handles.clear()
     binding.version, binding.signature, binding.weights = 0, "", ""

@@ -42,11 +42,8 @@ def _shape_and_frame(mesh: Any) -> tuple[np.ndarray, np.ndarray]:
     kind = mesh.aissr
     if not has_sliders(mesh):
         return np.array(kind.shape), np.reshape(kind.frame, (4, 4))
-    seen = (
-        kind.shape[:],
-        kind.frame[:],
-        checksum(read(mesh.attributes["position"].data, "vector", 3)),
-    )
+    vertices = mesh.is_editmode or checksum(read(mesh.attributes["position"].data, "vector", 3))
+    seen = kind.shape[:], kind.frame[:], vertices
     if _kinds.get(mesh.session_uid, [None])[0] != seen:
         state = read_state(mesh)
         _kinds[mesh.session_uid] = seen, state.shape, state.frame

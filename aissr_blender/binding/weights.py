@@ -40,7 +40,7 @@ def find_weights(
     probes = [_Probe((p.mesh[0] - low) / diagonal, p.mesh[1], p.matrix) for p in parts]
 
     pieces = _loose_pieces(len(points), triangles)
-    handicaps = (blend + FIT_MISS) * _strangers(points, triangles, pieces, probes)
+    handicaps = np.float32(blend + FIT_MISS) * _strangers(points, triangles, pieces, probes)
     near, part, gap = _nearest(points, probes, blend, handicaps, pieces)
     rows = np.empty(len(near), _ROW)
     rows["part"], rows["weight"] = part, (1 - gap / blend) ** 2

@@ -29,8 +29,11 @@ def collider_files(
     if target == "urdf":
         return urdf(stem, bodies)
     named: dict[str, tuple[Body, list[Any]]] = {}
-    for body in bodies:
-        named[naming.unique(naming.stem(body.name), named)] = body, sources.get(body.name, [])
+    names = [naming.stem(body.name) for body in bodies]
+    for name, body in zip(names, bodies, strict=True):
+        if name.rpartition("_")[0] in names:  # Chair_01 would get Chair's second collider
+            name += "_Body"
+        named[naming.unique(name, named)] = body, sources.get(body.name, [])
     with tempfile.TemporaryDirectory() as folder, new_stage(next(iter(named))) as stage:
         path = Path(folder, f"colliders{suffix}")
         WITH_SOURCE[target](stage, named, path)

@@ -15,8 +15,8 @@ _MADE = ("objects", "meshes", "collections", "scenes")
 
 
 class Stage:
-    def __init__(self, scene: Any, names: ExitStack) -> None:
-        self.scene, self._names = scene, names
+    def __init__(self, scene: Any, names: ExitStack, others: set[Any]) -> None:
+        self.scene, self._names, self._others = scene, names, others
         self._meshes: dict[Convex, Any] = {}
 
     def add_source(self, name: str, body: Body, meshes: list[Any], move: np.ndarray) -> Any:
@@ -42,9 +42,9 @@ class Stage:
         return self._name(obj, name, bpy.data.objects)
 
     def _name(self, block: Any, name: str, blocks: Any) -> Any:
-        """Engines go by exact names, so whatever has this one lends it for the time."""
+        """Engines go by exact names, so whatever else has this one lends it for the time."""
         holder = blocks.get((name, None))
-        if holder and holder != block:
+        if holder in self._others:
             holder.name = f"aissr {holder.session_uid}"
             self._names.callback(setattr, holder, "name", name)
         block.name = name
@@ -64,7 +64,7 @@ def new_stage(name: str) -> Iterator[Stage]:
             stack.callback(setattr, window, "scene", window.scene)
             window.scene = scene
         stack.enter_context(context.temp_override(scene=scene, view_layer=scene.view_layers[0]))
-        yield Stage(scene, names)
+        yield Stage(scene, names, before)
 
 
 def _blocks() -> set[Any]:

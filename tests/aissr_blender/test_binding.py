@@ -236,6 +236,23 @@ def test_several_objects_are_bound_as_one():
     assert points(first, second) - before == pytest.approx(np.repeat([(0, 0, 0), (0, 0, 1)], 8, 0))
 
 
+def test_a_cloud_far_from_the_origin_follows_only_real_edits():
+    cloud = bpy.data.meshes.new("Cloud")
+    cloud.from_pydata(np.random.default_rng(0).uniform(-1, 1, (50, 3)), [], [])
+    source, place = add("Cloud", cloud), pose(1000, scale=(-1, 1, 1))
+    source.location.x = 1000
+    before = points(source)
+    (part,) = bound(source, [Superquadric((1, 1, 1), bend=(0.5, 0))], [Part(0, place)])
+    assert (points(source) == before).all()
+    ops.flip_mirror_twins()
+    part.data.aissr.resolution = 3
+    bpy.ops.object.origin_set(type="ORIGIN_GEOMETRY")
+    assert points(source) == pytest.approx(before, abs=1e-3)
+    with edit_mode(part):
+        part.data.aissr.size[1] *= 2
+        assert np.ptp(points(source)[:, 1]) > 1.9 * np.ptp(before[:, 1])
+
+
 def test_a_bevel_stays_live_and_an_array_needs_a_copy(table):
     table.modifiers.new("Bevel", "BEVEL").width = 0.01
     _, _, legs = bound_table(table)

@@ -56,7 +56,7 @@ def test_every_target_is_written_with_the_source_and_a_lost_mesh_is_made_again(c
 def test_each_object_is_a_body_and_stands_upright_with_its_source(command):
     scene = trimesh.Scene()
     scene.add_geometry(trimesh.load(command.table("table.stl")), node_name="Near", geom_name="it")
-    scene.graph.update("Far.001", matrix=np.eye(4) + 9 * np.eye(4, k=3), geometry="it")
+    scene.graph.update("Near.01", matrix=np.eye(4) + 9 * np.eye(4, k=3), geometry="it")
     scene.export(command.library / "room.glb")
 
     flags = (
@@ -71,8 +71,8 @@ def test_each_object_is_a_body_and_stands_upright_with_its_source(command):
     assert command.run(*flags, inputs=["library/room.glb"]).code == 0
 
     model = mujoco.MjModel.from_xml_path(str(command.out / "room.xml"))
-    assert {model.body(index).name for index in (1, 2)} == {"Near", "Far.001"}
+    assert {model.body(index).name for index in (1, 2)} == {"Near", "Near.01"}
     bpy.ops.import_scene.gltf(filepath=str(command.out / "room.godot.glb"))
     assert np.allclose(bpy.data.objects["Near"].dimensions, (1.2, 0.8, 0.73), atol=1e-4)
-    assert min(vertex.co.x for vertex in bpy.data.objects["Far_001"].data.vertices) > 8
-    assert bpy.data.objects["Far_001_00-convcolonly"].location.x > 8
+    assert min(vertex.co.x for vertex in bpy.data.objects["Near_01_Body"].data.vertices) > 8
+    assert bpy.data.objects["Near_01_Body_00-convcolonly"].location.x > 8
