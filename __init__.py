@@ -7,6 +7,7 @@ _PUBLIC = {
     "abstract": "engine.api",
     "Abstraction": "engine.abstraction",
     "AissrError": "engine.errors",
+    "CuboidSpace": "engine.cuboids.space",
     "Settings": "engine.settings",
 }
 

@@ -13,6 +13,8 @@ from .preferences import preferences
 _CHOICES = {
     "refined": ("Refined", "Fit the parts to this shape. Close, and for any shape in any pose", 0),
     "network": ("Network", "One pass of the network. Quick and rough, for upright shapes", 1),
+    "cuboids": ("Cuboids", "Plain boxes, for blockouts and collision", 2),
+    "neural-parts": ("Neural Parts", "Free-form parts, for organic shapes. Slower", 3),
     "repeated": ("Repeated Parts", "Parts of one class share one shape", 0),
     "semantic": ("Semantic", "Each part's shape comes from its class", 1),
     "instance": ("Instance", "Each part has a shape of its own", 2),
@@ -42,6 +44,20 @@ class Options:
         min=1,
         max=MOST_PARTS,
         default=Settings.max_parts,
+        options=_PER_CALL,
+    )
+    parts: IntProperty(
+        name="Parts",
+        description="Exactly so many neural parts, up to Max Parts. 0 leaves it to Detail",
+        min=0,
+        max=MOST_PARTS,
+        default=Settings.parts,
+        options=_PER_CALL,
+    )
+    refine: BoolProperty(
+        name="Refine",
+        description="Fit the parts to this shape. Turn it off to see the network's own output",
+        default=Settings.refine,
         options=_PER_CALL,
     )
     method: _choice("Method", METHODS)
@@ -89,7 +105,7 @@ def chosen(scene: Any, operator: Any = None) -> dict[str, Any]:
 
 
 def engine_settings(options: dict[str, Any]) -> Settings:
-    same = ("method", "max_parts", "detail", "link_repeats", "abstraction")
+    same = ("method", "max_parts", "detail", "link_repeats", "abstraction", "refine", "parts")
     weights = options["weights"] and str(Path(bpy.path.abspath(options["weights"])).absolute())
     return Settings(
         **{name: options[name] for name in same},

@@ -1,5 +1,6 @@
 """Parts as a method leaves them, and how they become an Abstraction of the caller's input."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from . import superquadric
 from .abstraction import Abstraction, Part
 from .cube import cube_grid, triangulate
-from .geometry import Superquadric
+from .geometry import Geometry, Superquadric
 from .source import Source
 from .surface import Surface, mesh_surface
 
@@ -28,11 +29,17 @@ class Draft:
     classes: np.ndarray  # (P,) each part's semantic class
     instance_labels: np.ndarray  # one for each of the source's sites
     semantic_labels: np.ndarray
+    forms: Sequence[Geometry] = ()  # the kinds, where they are not the superquadrics of `shapes`
+
+
+def plain_shapes(sizes: np.ndarray, exponent: float) -> np.ndarray:
+    """(K, 9) with these half-sizes (K, 3), and no taper or bend."""
+    return np.hstack([sizes, np.tile([exponent, exponent, 0, 0, 0, 0], (len(sizes), 1))])
 
 
 def finish(draft: Draft, source: Source, surface: Surface) -> Abstraction:
     """Mesh the kinds, measure the fit, and go back to the input's coordinates."""
-    kinds = [Superquadric.from_shape(shape, _resolution(shape)) for shape in draft.shapes]
+    kinds = draft.forms or [Superquadric.from_shape(s, _resolution(s)) for s in draft.shapes]
     left, _, right = np.linalg.svd(draft.axes.astype(float))  # exactly orthogonal again
     matrices = np.tile(np.eye(4), (len(draft.kinds), 1, 1))
     matrices[:, :3, :3], matrices[:, :3, 3] = left @ right, draft.translations

@@ -5,9 +5,13 @@ from collections.abc import Callable
 from numpy.typing import ArrayLike
 
 from .abstraction import Abstraction
+from .cuboids import predict as cuboids
 from .device import choose_device
-from .draft import finish
-from .network.predict import network_for, predict
+from .draft import Draft, finish
+from .network.predict import predict
+from .network.weights import network_of
+from .neural_parts import predict as warps
+from .neural_parts.method import neural_parts
 from .refine.method import refine
 from .refine.refit import refit_parts
 from .settings import Settings
@@ -20,7 +24,7 @@ SAMPLES = 24_000
 
 def warm_up(settings: Settings) -> None:
     """Load what the first run would otherwise wait for."""
-    network_for(settings)
+    network_of(settings)
 
 
 def run(
@@ -31,11 +35,7 @@ def run(
 ) -> Abstraction:
     report = progress or _ignore
     source, surface = _prepare(vertices, faces, report)
-    if settings.method == "network":
-        draft = predict(surface, source.sites(), settings)
-    else:
-        draft = refine(source, surface, settings, report)
-    result = finish(draft, source, surface)
+    result = finish(_draft(source, surface, settings, report), source, surface)
     return result if settings.link_repeats else result.unlinked()
 
 
@@ -51,6 +51,23 @@ def refit(
     source, surface = _prepare(vertices, faces, report)
     draft = refit_parts(source, surface, start, choose_device(settings.device), report)
     return finish(draft, source, surface)
+
+
+def _draft(source: Source, surface: Surface, settings: Settings, report: Progress) -> Draft:
+    match settings.method, settings.refine:
+        case "network", _:
+            return predict(surface, source.sites(), settings)
+        case "cuboids", False:
+            return cuboids.predict(surface, source.sites(), settings)
+        case "cuboids", _:
+            return cuboids.as_boxes(
+                refine(source, surface, settings, report, cuboids.predict, boxes=True)
+            )
+        case "neural-parts", False:
+            return warps.predict(surface, source.sites(), settings)
+        case "neural-parts", _:
+            return neural_parts(source, surface, settings, report)
+    return refine(source, surface, settings, report)
 
 
 def _prepare(

@@ -5,7 +5,7 @@ from numbers import Integral
 
 from .errors import AissrError
 
-METHODS = ("refined", "network")
+METHODS = ("refined", "network", "cuboids", "neural-parts")
 ABSTRACTIONS = ("repeated", "semantic", "instance")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 MOST_PARTS = 128
@@ -22,15 +22,23 @@ class Settings:
     proposals: bool = True  # whether the refined method also tries the network's parts
     weights: str | None = None  # None is the shipped file
     device: str = "auto"
+    refine: bool = True  # False gives the cuboid or Neural Parts network's own output
+    parts: int = 0  # exactly so many neural parts, within the cap; 0 leaves it to `detail`
 
     def __post_init__(self) -> None:
         choices = {"method": METHODS, "abstraction": ABSTRACTIONS, "device": DEVICES}
         for name, allowed in choices.items():
             if (value := getattr(self, name)) not in allowed:
                 raise AissrError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
-        if not (isinstance(self.max_parts, Integral) and 1 <= self.max_parts <= MOST_PARTS):
-            raise AissrError(
-                f"max parts must be a whole number from 1 to {MOST_PARTS}, not {self.max_parts!r}"
-            )
+        for name, count, least in (("max parts", self.max_parts, 1), ("parts", self.parts, 0)):
+            if not (isinstance(count, Integral) and least <= count <= MOST_PARTS):
+                raise AissrError(
+                    f"{name} must be a whole number from {least} to {MOST_PARTS}, not {count!r}"
+                )
         if not 0 <= self.detail <= 1:
             raise AissrError(f"detail must be from 0 to 1, not {self.detail!r}")
+
+    @property
+    def network(self) -> str:
+        """The method whose weights these settings need."""
+        return "network" if self.method == "refined" else self.method

@@ -3,16 +3,17 @@
 import hashlib
 import math
 
-import torch
 from safetensors.torch import save
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from ..engine.errors import AissrError
 from . import options
+from .courses import COURSES
 from .data.procedural import ENDLESS
 from .data.sources import Reading, load
 from .data.stream import Stream, fingerprint
 from .data.teacher import lessons
+from .denormals import flushing
 from .plan import Plan
 from .run import WEIGHTS, Run
 from .trainer import Trainer
@@ -20,15 +21,16 @@ from .trainer import Trainer
 VALIDATED = 32  # shapes
 
 
+@flushing(True)
 def main(argv: list[str]) -> int:
-    args = options.parser().parse_args(argv)
-    torch.set_flush_denormal(True)  # a CPU is very slow with such small numbers
+    args = options.parse(argv)
     network = options.first_network(args)
     recipe = options.recipe(args, network.config)
     config, reading = network.config, Reading.from_arguments(args)
     sources = [load(data, "train", reading, config.points) for data in args.data]
     if recipe.taught:
-        sources = [lessons(source, dict(args.teach), config.parts, reading) for source in sources]
+        with flushing(False):
+            sources = [lessons(each, dict(args.teach), config.parts, reading) for each in sources]
     tests = load(args.validate, "test", reading) if args.validate else []
     validation = [tests[i] for i in range(0, len(tests), len(tests) // VALIDATED + 1)]
     if args.epochs:
@@ -47,9 +49,16 @@ def main(argv: list[str]) -> int:
         data=fingerprint(sources),
         init=hashlib.sha256(save(network.state_dict())).hexdigest()[:16] if args.init else "",
     )
-    parts = config.parts if recipe.taught else 0
     stream = Stream(
-        sources, config.points, plan.seed, recipe.balance, recipe.augment, recipe.tumble, parts
+        sources,
+        config.points,
+        plan.seed,
+        recipe.balance,
+        recipe.augment,
+        recipe.tumble,
+        parts=config.parts if recipe.taught else 0,
+        normals=COURSES[plan.method].normals,
+        queries=getattr(recipe, "queries", 0),
     )
     trainer = Trainer(network, stream, plan, args.device)
     run = Run(args.out, args.minutes, args.save_every, args.workers, validation)

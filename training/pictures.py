@@ -29,15 +29,12 @@ def draw(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return image
 
 
-@torch.no_grad()
 def five_outputs(network: Network, points: Tensor) -> np.ndarray:
     """A row for each of the clouds (B, N, 3), in the order of the paper's Figure 13.
 
     That is the instance segmentation and abstraction, the semantic ones, and the repeated parts.
     """
-    was_training = network.training
-    out = network.eval()(points)
-    network.train(was_training)
+    out = network(points)
     own = torch.arange(out.classes.shape[1], device=points.device).expand_as(out.classes)
     everywhere = torch.ones_like(points[..., 0], dtype=torch.bool)
 
@@ -53,6 +50,17 @@ def five_outputs(network: Network, points: Tensor) -> np.ndarray:
         parts(take(out.class_shapes, out.classes), out.classes),
     ]
     return np.hstack([_column(*column) for column in columns])
+
+
+def segments_and_parts(
+    points: Tensor, labels: Tensor, samples: Tensor, exists: Tensor
+) -> np.ndarray:
+    """A row for each cloud (B, N, 3): its labels (B, N), and the samples (B, M, SAMPLES, 3) of the
+    parts that exist (B, M)."""
+    own = torch.arange(exists.shape[1], device=points.device).expand_as(exists)
+    spread = (each.repeat_interleave(SAMPLES, 1) for each in (own, exists))
+    segments = _column(points, labels, torch.ones_like(labels, dtype=torch.bool))
+    return np.hstack([segments, _column(samples.flatten(1, 2), *spread)])
 
 
 def _column(points: Tensor, labels: Tensor, shown: Tensor) -> np.ndarray:

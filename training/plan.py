@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ..engine.network.model import Config
+from ..engine.network.weights import method_of
 from .recipes import Recipe
 
 SMALL = Config(points=1024, features=64, width=32, group=12)
@@ -18,7 +19,7 @@ NETWORKS = {
 class Plan:
     """The defaults are the paper's."""
 
-    config: Config
+    config: Any  # of any method's network
     recipe: Recipe
     steps: int = 61_600  # 6.9 million shapes
     batch: int = 112  # over all processes
@@ -27,6 +28,10 @@ class Plan:
     seed: int = 0
     data: str = ""  # the shapes' fingerprint
     init: str = ""  # and that of the weights to start from
+
+    @property
+    def method(self) -> str:
+        return method_of(self.config)
 
     def settings(self) -> dict[str, Any]:
         own = asdict(self)

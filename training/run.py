@@ -9,16 +9,18 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from accelerate.utils import send_to_device
 from filelock import FileLock, Timeout
+from torch.utils.data import default_collate
 
 from ..engine.errors import AissrError
 from ..engine.network.weights import save_network
 from ..engine.settings import MOST_PARTS, Settings
 from .checkpoints import resume, save_checkpoint
 from .data.cloud import Cloud
+from .denormals import flushing
 from .evaluation.scoring import chamfer_of
 from .journal import Journal
-from .pictures import five_outputs
 from .trainer import Trainer
 
 WEIGHTS, CHECKPOINT = "aissr.safetensors", "checkpoint.safetensors"
@@ -81,15 +83,25 @@ class Run:
     def _save(self, trainer: Trainer, journal: Journal) -> None:
         save_checkpoint(trainer, self.folder / CHECKPOINT)
         save_network(trainer.network, self.folder / WEIGHTS)
-        device = trainer.accelerator.device
-        points = torch.stack([trainer.stream[place]["points"] for place in range(PICTURED)])
-        picture = five_outputs(trainer.network, points.to(device))
-        journal.board.add_image("outputs", picture, trainer.step, dataformats="HWC")
+        journal.board.add_image("outputs", _picture(trainer), trainer.step, dataformats="HWC")
         if self.validation:
-            weights = str(self.folder / WEIGHTS)
-            settings = Settings("network", MOST_PARTS, weights=weights, device=device.type)
-            chamfer = np.mean([chamfer_of(cloud, settings) for cloud in self.validation])
+            weights, device = str(self.folder / WEIGHTS), trainer.accelerator.device.type
+            settings = Settings(
+                trainer.plan.method, MOST_PARTS, weights=weights, device=device, refine=False
+            )
+            with flushing(False):
+                chamfer = np.mean([chamfer_of(cloud, settings) for cloud in self.validation])
             journal.board.add_scalar("validation/chamfer", chamfer, trainer.step)
+
+
+@torch.no_grad()
+def _picture(trainer: Trainer) -> np.ndarray:
+    examples = default_collate([trainer.stream[place] for place in range(PICTURED)])
+    picture = trainer.course.picture(
+        trainer.network.eval(), send_to_device(examples, trainer.accelerator.device)
+    )
+    trainer.network.train()
+    return picture
 
 
 @contextmanager

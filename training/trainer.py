@@ -7,48 +7,27 @@ import numpy as np
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import send_to_device
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from ..engine.device import choose_device
 from ..engine.errors import AissrError
-from ..engine.network.model import Network
-from ..engine.network.prediction import Prediction
-from . import losses
+from .courses import COURSES
 from .data.stream import Example, Stream
-from .lessons import lesson_terms
 from .optimisers import optimisers
 from .plan import Plan
-from .recipes import Recipe
 
 Figures = dict[str, float]
-
-
-def loss_terms(
-    points: Tensor, prediction: Prediction, recipe: Recipe, samples: int
-) -> dict[str, Tensor]:
-    """Each loss, averaged over the batch, and over the instance and semantic abstractions."""
-    shapes = (prediction.instance_shapes, prediction.semantic_shapes)
-    placed = torch.cat([losses.place_samples(shape, prediction, samples) for shape in shapes])
-    distances = losses.measure(points.repeat(2, 1, 1), placed)
-    to_parts = distances.to_parts.detach() if recipe.detach_distances else distances.to_parts
-    instance = prediction.instance.repeat(2, 1, 1)
-    terms = {
-        "reconstruction": losses.reconstruction(distances),
-        "hausdorff": losses.hausdorff(distances),
-        "anti_collapse": losses.anti_collapse(instance, to_parts, recipe.threshold),
-        "revival": losses.revival(instance, to_parts),
-        "compactness": losses.compactness(instance),
-        "alignment": losses.alignment(prediction.instance, prediction.semantic, prediction.classes),
-    }
-    return {name: term.mean() for name, term in terms.items()}
 
 
 class Trainer:
     """Its whole state is the network, the optimisers and `step`, which seeds all chance."""
 
-    def __init__(self, network: Network, stream: Stream, plan: Plan, device: str = "auto") -> None:
+    def __init__(
+        self, network: nn.Module, stream: Stream, plan: Plan, device: str = "auto"
+    ) -> None:
         self.network, self.stream, self.plan, self.step = network, stream, plan, 0
+        self.course = COURSES[plan.method]
         self.accelerator = Accelerator(
             cpu=choose_device(device).type == "cpu",
             mixed_precision=plan.precision,
@@ -95,19 +74,11 @@ class Trainer:
         plan, recipe, done = self.plan, self.plan.recipe, self.step / self.plan.steps
         seeds = np.random.SeedSequence([plan.seed, self.step, self.accelerator.process_index])
         torch.manual_seed(seeds.generate_state(1)[0])
-        prediction = self.model(examples["points"], recipe.stage(done))
-        if recipe.taught:
-            terms = {name: term.mean() for name, term in lesson_terms(examples, prediction).items()}
-        else:
-            terms = loss_terms(examples["points"], prediction, recipe, plan.samples)
+        terms, counts = (
+            {name: values.float().mean() for name, values in figures.items()}
+            for figures in self.course.step(self.model, examples, plan, done)
+        )
         loss = torch.stack([w * terms[name] for name, w in recipe.weights(done).items()]).sum()
         self.accelerator.backward(loss)
         norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), recipe.clip or math.inf)
-        members = torch.nn.functional.one_hot(prediction.classes, prediction.semantic.shape[1])
-        return {
-            "loss": loss,
-            **terms,
-            "gradient": norm,
-            "parts": prediction.exists.sum(1).float().mean(),
-            "kinds": (members * prediction.exists[..., None]).amax(1).sum(1).float().mean(),
-        }
+        return {"loss": loss, **terms, "gradient": norm, **counts}

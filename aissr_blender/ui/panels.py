@@ -48,11 +48,19 @@ class AISSR_PT_abstract(Sidebar, bpy.types.Panel):
         options = context.scene.aissr
         _row(layout, "Method").prop(options, "method", text="")
         column = layout.column(align=True)
+        two_stages = options.method in ("cuboids", "neural-parts")
+        counted_parts = options.method == "neural-parts" and options.parts
         if options.method == "network":
             column.prop(options, "abstraction", text="")
         else:
-            column.prop(options, "detail")
+            row = column.row(align=True)
+            row.active = (options.refine or not two_stages) and not counted_parts
+            row.prop(options, "detail")
+        if options.method == "neural-parts":
+            column.prop(options, "parts", text="Parts" if options.parts else "Parts (automatic)")
         column.prop(options, "max_parts")
+        if two_stages:
+            layout.prop(options, "refine")
         layout.prop(options, "link_repeats")
         layout.row().prop(options, "grouping", expand=True)
         if not status.run:

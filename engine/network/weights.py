@@ -1,21 +1,44 @@
-"""Weights files: safetensors that carry their format version and the network's configuration."""
+"""Weights files: safetensors that carry their format version, method and configuration."""
 
 import json
 import os
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from ..cuboids.model import CuboidConfig, CuboidNetwork
+from ..device import choose_device
 from ..errors import AissrError
+from ..neural_parts.model import NeuralPartsConfig, NeuralPartsNetwork
+from ..settings import Settings
 from .model import Config, Network
 
 FORMAT = "aissr-network"
 VERSION = 1
 SHIPPED = Path(__file__).with_name("aissr.safetensors")
 READ_ERRORS = (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError)
+
+
+class Model(NamedTuple):
+    network: type
+    config: type
+    shipped: Path
+
+
+_ENGINE = Path(__file__).parents[1]
+MODELS = {
+    "network": Model(Network, Config, SHIPPED),
+    "cuboids": Model(CuboidNetwork, CuboidConfig, _ENGINE / "cuboids/cuboids.safetensors"),
+    "neural-parts": Model(
+        NeuralPartsNetwork, NeuralPartsConfig, _ENGINE / "neural_parts/neural_parts.safetensors"
+    ),
+}
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -44,17 +67,37 @@ def read_tensors(path: Path, format: str, version: int) -> tuple[dict[str, Tenso
         return {key: file.get_tensor(key) for key in file.keys()}, metadata  # noqa: SIM118
 
 
-def save_network(network: Network, path: Path) -> None:
-    config = json.dumps(asdict(network.config))
-    metadata = {"format": FORMAT, "version": str(VERSION), "config": config}
+def method_of(config: object) -> str:
+    return next(name for name, model in MODELS.items() if isinstance(config, model.config))
+
+
+def save_network(network: Any, path: Path) -> None:
+    method, config = method_of(network.config), json.dumps(asdict(network.config))
+    metadata = {"format": FORMAT, "version": str(VERSION), "method": method, "config": config}
     write_whole(path, save(network.state_dict(), metadata))
 
 
-def load_network(path: Path) -> Network:
-    """On the CPU, ready to predict."""
+def network_of(settings: Settings) -> Any:
+    """It stays loaded until another file or device is asked for, or the file changes."""
+    path = Path(settings.weights or MODELS[settings.network].shipped)
+    changed = path.stat().st_mtime_ns if path.is_file() else None
+    return _loaded(path, settings.network, changed, choose_device(settings.device))
+
+
+@lru_cache(maxsize=1)
+def _loaded(path: Path, method: str, changed: int | None, device: torch.device) -> Any:
+    return load_network(path, method).to(device)
+
+
+def load_network(path: Path, method: str | None = "network") -> Any:
+    """On the CPU, ready to predict. With no method, the file may be for any."""
     try:
         tensors, metadata = read_tensors(path, FORMAT, VERSION)
-        network = Network(Config(**json.loads(metadata["config"])))
+        own = metadata.get("method", "network")  # the first files name none
+        if own not in ([method] if method else MODELS):
+            raise ValueError(f"it was trained for the method {own}, not {method or 'a known one'}")
+        model = MODELS[own]
+        network = model.network(model.config(**json.loads(metadata["config"])))
         if _sizes(tensors) != _sizes(network.state_dict()):
             raise ValueError("its tensors do not match its configuration")
         if not all(tensor.isfinite().all() for tensor in tensors.values()):

@@ -8,12 +8,13 @@ import torch
 from aissr.engine.errors import AissrError
 from aissr.engine.network.model import Config, Network
 from aissr.training import losses
+from aissr.training.courses.network import loss_terms
 from aissr.training.data.cloud import Cloud
 from aissr.training.data.stream import Stream
 from aissr.training.journal import CollapseWatch
 from aissr.training.plan import Plan
 from aissr.training.recipes import RECIPES
-from aissr.training.trainer import Trainer, loss_terms
+from aissr.training.trainer import Trainer
 
 TINY = Config(points=128, parts=4, semantics=2, features=16, width=8, group=4)
 

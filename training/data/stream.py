@@ -16,12 +16,18 @@ from ...engine import superquadric
 from ...engine.cube import cube_grid
 from ...engine.geometry import Superquadric
 from ...engine.network.model import DIAGONAL
+from ...engine.rays import unit
 from .cloud import Cloud
 from .procedural import ENDLESS, Generated
+from .solids import Solid, solid_of
 
 STRETCH = 0.15
+KEPT_SOLIDS = 10_000  # in the memory of each process
+QUERY_POOL = 8  # times as many as are drawn, up to MOST_QUERIES
+MOST_QUERIES = 10_000
 OUTLINE = 3  # the resolution of the grid on a known part
 # "points" (N, 3), and with known parts their "labels" (N,), "kinds" (M,) and "outlines" (M, V, 3).
+# A solid has "normals" (N, 3), and perhaps "queries" (Q, 3) with whether each is "inside" (Q,).
 Example = dict[str, Tensor]
 
 
@@ -36,9 +42,12 @@ class Stream(Dataset[Example]):
     augment: bool  # turn, mirror and stretch each cloud at random
     tumble: float = 0.0  # the share of augmented clouds that do not stay upright and square
     parts: int = 0  # how many of a cloud's known parts to give with it
+    normals: bool = False  # give each cloud as a solid
+    queries: int = 0  # with so many points that are labelled inside or outside
 
     def __post_init__(self) -> None:
         self.groups = [_categories(source) if self.balance else [] for source in self.sources]
+        self.solids: dict[tuple[int, int], Solid] = {}
 
     def __getitem__(self, place: int) -> Example:
         """In the network's unit."""
@@ -52,7 +61,7 @@ class Stream(Dataset[Example]):
         else:
             epoch, rank = divmod(turn, len(source))
             index = _shuffled(len(source), self.seed, epoch)[rank]
-        cloud = source[int(index)]
+        cloud = self._solid(which, int(index)) if self.normals else source[int(index)]
         drawn = np.resize(rng.permutation(len(cloud.points)), self.points)  # a small one repeats
         linear = _augmentation(rng, self.tumble) if self.augment else np.eye(3)
         points = cloud.points[drawn] @ linear
@@ -64,11 +73,27 @@ class Stream(Dataset[Example]):
             ).float()
 
         example = {"points": placed(points)}
-        if self.parts:
+        if isinstance(cloud, Solid):
+            normals = unit(cloud.normals[drawn] @ np.linalg.inv(linear).T)
+            example["normals"] = torch.tensor(normals).float()
+            if self.queries:
+                asked = rng.integers(len(cloud.queries), size=self.queries)
+                example["queries"] = placed(cloud.queries[asked] @ linear)
+                example["inside"] = torch.tensor(cloud.inside[asked])
+        elif self.parts:
             labels, kinds, outlines = _lesson(cloud, self.parts)
             example["labels"], example["kinds"] = torch.tensor(labels[drawn]), torch.tensor(kinds)
             example["outlines"] = placed(outlines @ linear)
         return example
+
+    def _solid(self, which: int, index: int) -> Solid:
+        if solid := self.solids.get((which, index)):
+            return solid
+        source = self.sources[which]
+        solid = solid_of(source[index], min(QUERY_POOL * self.queries, MOST_QUERIES))
+        if len(source) != ENDLESS and len(self.solids) < KEPT_SOLIDS:
+            self.solids[which, index] = solid
+        return solid
 
 
 def _augmentation(rng: np.random.Generator, tumble: float) -> np.ndarray:

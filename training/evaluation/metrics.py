@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN
-from sklearn.metrics import davies_bouldin_score
+from sklearn.metrics import davies_bouldin_score, jaccard_score
 from sklearn.metrics.cluster import contingency_matrix
 
 GAP = 5  # times the median distance between neighbours: it parts two instances of a class
@@ -30,6 +30,17 @@ def mean_iou(truth: np.ndarray, labels: np.ndarray) -> float:
     shared = contingency_matrix(truth, labels)
     iou = shared / (shared.sum(0) + shared.sum(1)[:, None] - shared)
     return float(iou[linear_sum_assignment(iou, maximize=True)].sum() / len(iou))
+
+
+def voted(truth: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """Each point gets the true class that most points of its part have."""
+    winners = np.unique(truth)[contingency_matrix(truth, parts).argmax(0)]
+    return winners[np.unique(parts, return_inverse=True)[1]]
+
+
+def class_iou(truth: np.ndarray, classes: np.ndarray) -> float:
+    """The mean IoU over the true classes, for labels that name those classes."""
+    return float(jaccard_score(truth, classes, labels=np.unique(truth), average="macro"))
 
 
 def davies_bouldin(points: np.ndarray, labels: np.ndarray) -> float:

@@ -18,7 +18,7 @@ Scores = dict[str, float]  # by "table/measure"
 
 def score(cloud: Cloud, settings: Settings, emd: bool = True) -> Scores:
     """Only the network has all three abstractions. The other methods give repeated parts."""
-    cloud = _limited(cloud)
+    cloud = limited(cloud)
     results = {
         name: pipeline.run(cloud.points, None, replace(settings, abstraction=name))
         for name in (ABSTRACTIONS if settings.method == "network" else ["repeated"])
@@ -33,7 +33,7 @@ def score(cloud: Cloud, settings: Settings, emd: bool = True) -> Scores:
 
 
 def chamfer_of(cloud: Cloud, settings: Settings) -> float:
-    points = _limited(cloud).points
+    points = limited(cloud).points
     result = pipeline.run(points, None, settings)
     return metrics.chamfer(points, surface_samples(result, len(points)))
 
@@ -66,7 +66,7 @@ def segmentation_scores(cloud: Cloud, result: Abstraction) -> Scores:
     return scores
 
 
-def _limited(cloud: Cloud) -> Cloud:
+def limited(cloud: Cloud) -> Cloud:
     """The figures depend on the number of points, so a larger cloud is thinned to the paper's."""
     if len(cloud.points) <= POINTS:
         return cloud

@@ -63,7 +63,7 @@ def markdown(categories: dict[str, list[Scores]]) -> str:
             cells = [_cell(key, own.get(key), category) for key in keys]
             rows.append([category, str(len(categories[category])), *cells])
         if keys:
-            lines += [title, "", *_aligned(rows), ""]
+            lines += [title, "", *aligned(rows), ""]
     lines.append(
         "In brackets are the paper's figures, on its own data and perhaps in another unit."
     )
@@ -81,7 +81,7 @@ def _cell(key: str, value: float | None, category: str) -> str:
     return f"{value * scale:.{digits}f}" + "".join(f" ({round(f * scale, 3):g})" for f in theirs)
 
 
-def _aligned(rows: list[list[str]]) -> list[str]:
+def aligned(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
     return [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows]

@@ -1,0 +1,1 @@
+"""Cuboid abstraction via joint segmentation (Yang and Chen 2021)."""

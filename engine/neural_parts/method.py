@@ -1,0 +1,60 @@
+"""Neural Parts from end to end. docs/methods.md explains each stage."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import torch
+
+from ..device import choose_device, one_thread
+from ..draft import Draft
+from ..network.model import DIAGONAL
+from ..network.weights import network_of
+from ..refine.method import refine
+from ..refine.scene import Scene
+from ..settings import Settings
+from ..source import Source
+from ..surface import Surface
+from .fit import Fit
+from .predict import free_forms, predict, run_network
+from .start import Start, start_from, true_twins
+from .warp import Warps
+
+DETAIL = 0.6  # of the setting, for the search: one warp does the work of several superquadrics
+
+
+@one_thread()
+@torch.inference_mode(False)
+def neural_parts(
+    source: Source, surface: Surface, settings: Settings, progress: Callable[[float], None]
+) -> Draft:
+    count = min(settings.parts, settings.max_parts)
+    search = replace(settings, parts=0, detail=DETAIL * settings.detail)
+    if count:
+        search = replace(search, max_parts=count, detail=1.0)
+    draft = refine(source, surface, search, lambda done: progress(0.25 * done), predict)
+    return fitted(draft, count, source, surface, settings, lambda d: progress(0.25 + 0.75 * d))
+
+
+def fitted(
+    draft: Draft,
+    count: int,
+    source: Source,
+    surface: Surface,
+    settings: Settings,
+    progress: Callable[[float], None],
+) -> Draft:
+    scene = Scene.of(surface, choose_device(settings.device))
+    start = true_twins(start_from(draft, count), scene.upright)
+    vertices = Fit(start, scene, _trained(start, surface, settings)).run(progress)
+    poses = start.axes, start.translations
+    return free_forms(vertices, start.kinds, *poses, start.classes, source.sites())
+
+
+@torch.no_grad()
+def _trained(start: Start, surface: Surface, settings: Settings) -> Warps:
+    """For each kind, the warp of the network's part that lies most where that kind does."""
+    warps = run_network(network_of(settings), surface)
+    places = warps.centres.new_tensor(start.placed[start.leaders] * DIAGONAL)  # (K, V, 3)
+    slots = warps.levels(places).mean(2).argmin(1)
+    poses = (pose[0, slots] for pose in (warps.log_scales, warps.axes, warps.centres))
+    return Warps(warps.weights, [bias[:, 0, slots] for bias in warps.biases], *poses)
