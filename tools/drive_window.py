@@ -96,6 +96,13 @@ def load_model() -> None:
     ops.ed.undo_push()
 
 
+def open_sidebar() -> Steps:
+    yield from press("N")
+    yield 0.5
+    place("UI")["region"].active_panel_category = "AISSR"
+    place("UI")["region"].tag_redraw()
+
+
 def install_and_set_up() -> Steps:
     context.preferences.view.show_tooltips, context.preferences.view.smooth_view = False, 0
     yield from press("ESC")  # the splash screen
@@ -106,10 +113,7 @@ def install_and_set_up() -> Steps:
     status, ready = module("aissr_blender.ui.status").status, module("aissr_blender.interpreter")
     with context.temp_override(**place("WINDOW")):
         load_model()
-    yield from press("N")
-    yield 0.5
-    place("UI")["region"].active_panel_category = "AISSR"
-    place("UI")["region"].tag_redraw()
+    yield from open_sidebar()
     if ready.is_ready():
         return
     yield from screenshot("01-installed")
@@ -248,6 +252,7 @@ def bind_and_export() -> Steps:
         part = results.parts_of(results.results_in(context.scene)[0])[0]
         ops.aissr.select_kind(mesh=part.data.name)
         ops.ed.undo_push()
+    yield from open_sidebar()  # which the new file has closed
     before = shown()
     yield from click("bind_source()", 0.3)
     assert (shown() == before).all()
