@@ -1,6 +1,7 @@
 """The one path from arrays to an Abstraction, which the button, the command and the API share."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
@@ -20,6 +21,8 @@ from .surface import Surface, outer_surface
 
 Progress = Callable[[float], None]  # gets the share that is done; what it raises ends the run
 SAMPLES = 24_000
+# Powers of the detail: a blockout wants few boxes, and a warp does several superquadrics' work.
+COARSER = {"cuboids": 3, "neural-parts": 2}
 
 
 def warm_up(settings: Settings) -> None:
@@ -54,6 +57,7 @@ def refit(
 
 
 def _draft(source: Source, surface: Surface, settings: Settings, report: Progress) -> Draft:
+    coarser = replace(settings, detail=settings.detail ** COARSER.get(settings.method, 1))
     match settings.method, settings.refine:
         case "network", _:
             return predict(surface, source.sites(), settings)
@@ -61,12 +65,12 @@ def _draft(source: Source, surface: Surface, settings: Settings, report: Progres
             return cuboids.predict(surface, source.sites(), settings)
         case "cuboids", _:
             return cuboids.as_boxes(
-                refine(source, surface, settings, report, cuboids.predict, boxes=True)
+                refine(source, surface, coarser, report, cuboids.predict, boxes=True)
             )
         case "neural-parts", False:
             return warps.predict(surface, source.sites(), settings)
         case "neural-parts", _:
-            return neural_parts(source, surface, settings, report)
+            return neural_parts(source, surface, coarser, report)
     return refine(source, surface, settings, report)
 
 

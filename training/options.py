@@ -39,7 +39,7 @@ MECHANISMS = ("adaptive-temperature", "sparsemax")
 
 def quota(text: str) -> tuple[str, int]:
     category, _, count = text.rpartition("=")
-    return category, at_least(0)(count)
+    return category, int(at_least(0)(count))
 
 
 def parser() -> argparse.ArgumentParser:

@@ -19,7 +19,7 @@ from .predict import free_forms, predict, run_network
 from .start import Start, start_from, true_twins
 from .warp import Warps
 
-DETAIL = 0.6  # of the setting, for the search: one warp does the work of several superquadrics
+SEARCHING = 0.25  # of the time, roughly
 
 
 @one_thread()
@@ -28,24 +28,14 @@ def neural_parts(
     source: Source, surface: Surface, settings: Settings, progress: Callable[[float], None]
 ) -> Draft:
     count = min(settings.parts, settings.max_parts)
-    search = replace(settings, parts=0, detail=DETAIL * settings.detail)
+    search = replace(settings, parts=0)
     if count:
         search = replace(search, max_parts=count, detail=1.0)
-    draft = refine(source, surface, search, lambda done: progress(0.25 * done), predict)
-    return fitted(draft, count, source, surface, settings, lambda d: progress(0.25 + 0.75 * d))
-
-
-def fitted(
-    draft: Draft,
-    count: int,
-    source: Source,
-    surface: Surface,
-    settings: Settings,
-    progress: Callable[[float], None],
-) -> Draft:
+    draft = refine(source, surface, search, lambda done: progress(SEARCHING * done), predict)
     scene = Scene.of(surface, choose_device(settings.device))
     start = true_twins(start_from(draft, count), scene.upright)
-    vertices = Fit(start, scene, _trained(start, surface, settings)).run(progress)
+    fit = Fit(start, scene, _trained(start, surface, settings))
+    vertices = fit.run(lambda done: progress(SEARCHING + (1 - SEARCHING) * done))
     poses = start.axes, start.translations
     return free_forms(vertices, start.kinds, *poses, start.classes, source.sites())
 

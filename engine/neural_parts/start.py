@@ -53,7 +53,7 @@ def start_from(draft: Draft, count: int) -> Start:
         )
         kinds[largest] = max(kinds) + 1
         units, rows, kinds = [*units, other], [*rows, rows[largest]], [*kinds, max(kinds) + 1]
-    vertices = np.stack(superquadric.deform(np, shapes[rows], *np.moveaxis(units, 2, 0)), 2)
+    vertices = np.stack(superquadric.deform(np, shapes[rows], *np.transpose(units, (2, 0, 1))), 2)
     poses = draft.axes[rows], draft.translations[rows]
     return Start(vertices, _dense(kinds), *poses, draft.classes[rows])
 

@@ -32,7 +32,7 @@ class Course:
     recipes: Mapping[str, Recipe]
     settable: tuple[str, ...]  # the fields of those recipes that have an effect
     # From the model, a batch, the plan and the share of the run done: each loss, and other figures.
-    step: Callable[[Any, Example, Any, float], tuple[Terms, Terms]]
+    step: Callable[[Any, Example, Plan, float], tuple[Terms, Terms]]
     picture: Callable[[Any, Example], np.ndarray]  # of what a network makes of a batch
     normals: bool = False  # whether a batch must have them
     batch: int = Plan.batch
