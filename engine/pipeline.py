@@ -58,7 +58,7 @@ def refit(
 
 def _draft(source: Source, surface: Surface, settings: Settings, report: Progress) -> Draft:
     coarser = replace(settings, detail=settings.detail ** COARSER.get(settings.method, 1))
-    match settings.method, settings.refine:
+    match settings.method, bool(settings.refine):
         case "network", _:
             return predict(surface, source.sites(), settings)
         case "cuboids", False:

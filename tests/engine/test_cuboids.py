@@ -27,14 +27,14 @@ def test_a_table_in_any_pose_becomes_five_boxes_with_linked_legs():
     assert result.fit > 0.98
 
 
-def test_the_network_alone_gives_unlinked_boxes_near_the_cloud():
+def test_the_network_alone_gives_unlinked_boxes_among_their_points():
     cloud = trimesh.sample.sample_surface(table(), 1000, seed=0)[0] + 50
-    result = aissr.abstract(cloud, method="cuboids", refine=False, max_parts=4)
-    assert [kind.type for kind in result.kinds] == ["box"] * 4
-    assert set(result.instance_labels) == {0, 1, 2, 3}
-    for index, part in enumerate(result.parts):
-        middle = cloud[result.instance_labels == index].mean(0)
-        assert np.linalg.norm(part.matrix[:3, 3] - middle) < 0.4
+    result = aissr.abstract(cloud, method="cuboids", refine=False)
+    assert [kind.type for kind in result.kinds] == ["box"] * len(result.parts)
+    centres = np.array([part.matrix[:3, 3] for part in result.parts])
+    assert np.linalg.norm(cloud - centres[result.instance_labels], axis=1).mean() < 0.25
+    capped = aissr.abstract(cloud, method="cuboids", refine=False, max_parts=4)
+    assert len(capped.parts) == 4 and set(capped.instance_labels) == {0, 1, 2, 3}
 
 
 def test_a_code_keeps_a_shapes_proportions(space):
