@@ -68,7 +68,7 @@ class NeuralPartsNetwork(nn.Module):
             codes = self.mix(torch.cat(pair, -1))  # (B, M, 2 D)
             log_scales, quaternions, shifts = self.pose(codes).split((3, 4, 3), -1)
             return Warps(
-                weights=list(self.weights),
+                weights=[weight.clone() for weight in self.weights],  # DDP must not see a leaf here
                 biases=[
                     bias(codes).unflatten(-1, (self.config.layers, 1, -1)).movedim(2, 0)
                     for bias in self.biases
