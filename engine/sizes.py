@@ -10,6 +10,8 @@ _LIMITS = LIMITS | {"hidden": (2, 2048), "layers": (3, 24), "image": (32, 1024)}
 
 def check_sizes(config: Any) -> None:
     for name, value in vars(config).items():
-        if name in _LIMITS and value not in range(_LIMITS[name][0], _LIMITS[name][1] + 1):
-            low, high = _LIMITS[name]
+        if name not in _LIMITS:
+            continue
+        low, high = _LIMITS[name]
+        if value not in range(low, high + 1):
             raise AissrError(f"{name} must be a whole number from {low} to {high}: {value!r}")
