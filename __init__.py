@@ -5,6 +5,7 @@ This is both the Blender extension and the Python package, so it imports nothing
 
 _PUBLIC = {
     "abstract": "engine.api",
+    "abstract_many": "engine.api",
     "Abstraction": "engine.abstraction",
     "AissrError": "engine.errors",
     "CuboidSpace": "engine.cuboids.space",

@@ -1,5 +1,6 @@
 """The Python API."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -16,3 +17,10 @@ def abstract(vertices: ArrayLike, faces: ArrayLike | None = None, **settings: An
     The keywords are the fields of `Settings`. Bad input raises `AissrError`.
     """
     return pipeline.run(vertices, faces, Settings(**settings))
+
+
+def abstract_many(
+    shapes: Iterable[tuple[ArrayLike, ArrayLike | None]], **settings: Any
+) -> list[Abstraction]:
+    """`abstract` for each pair of vertices and faces. On a GPU they are solved in batches."""
+    return pipeline.run_many(shapes, Settings(**settings))

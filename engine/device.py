@@ -30,6 +30,8 @@ def one_thread() -> Iterator[None]:
     for each other, which takes several times as long."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
+    # Once it has freed so large a block, glibc stops handing smaller ones back to the system.
+    torch.empty(30_000_000, dtype=torch.uint8)
     try:
         yield
     finally:

@@ -15,7 +15,7 @@ from .surface import Surface, mesh_surface
 RESOLUTIONS = (6, 9, 12)
 SAG = 4e-4  # of the diagonal: how far a mesh's faces may lie from the true surface, on average
 FIT_DISTANCE = 0.01  # of the diagonal
-FIT_SAMPLES = 12_000
+FIT_SAMPLES = 6000
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _f_score(abstraction: Abstraction, target: Surface) -> float:
     triangles = [triangulate(f) + first for f, first in zip(faces, firsts, strict=True)]
     result = mesh_surface(np.concatenate(vertices), np.concatenate(triangles), FIT_SAMPLES)
     recall, precision = (
-        float(np.mean(to.distances(start.points[: FIT_SAMPLES // 4]) < FIT_DISTANCE))
+        float(np.mean(to.distances(start.points[: FIT_SAMPLES // 3]) < FIT_DISTANCE))
         for start, to in ((target, result), (result, target))
     )
     return 2 * recall * precision / max(recall + precision, 1e-9)

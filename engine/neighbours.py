@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-GPU_TABLE = 2**27  # distances at a time
+CPU_TABLE, GPU_TABLE = 2**19, 2**27  # distances at a time
 
 
 @cache
@@ -31,21 +31,29 @@ def kernels(device: torch.device) -> Any:
 def squared_distances(a: Tensor, b: Tensor) -> Tensor:
     """(B, N, 3), (B, M, 3) -> (B, N, M), in one matrix product."""
     with torch.autocast(a.device.type, enabled=False):
-        left = torch.cat([a, a.square().sum(-1, keepdim=True), torch.ones_like(a[..., :1])], -1)
-        right = torch.cat([-2 * b, torch.ones_like(b[..., :1]), b.square().sum(-1, True)], -1)
-        return left @ right.mT
+        return torch.matmul(*_factors(a, b))
 
 
-def argmin(distances: Tensor, dim: int) -> Tensor:
+def _factors(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    """(B, N, 5) and (B, 5, M), whose product is the squared distances."""
+    left = torch.cat([a, (a * a).sum(-1, keepdim=True), torch.ones_like(a[..., :1])], -1)
+    right = torch.cat([-2 * b, torch.ones_like(b[..., :1]), (b * b).sum(-1, keepdim=True)], -1)
+    return left, right.mT.contiguous()
+
+
+def argmin(distances: Tensor, dim: int, spoil: bool = False) -> Tensor:
     """Like `argmin` for float32 distances, but several times faster on a CPU.
 
-    The index replaces each value's last bits, so a near tie may go either way.
+    The index replaces each value's last bits, so a near tie may go either way. With `spoil`, that
+    happens in place.
     """
     count = distances.shape[dim]
     mask = (1 << (count - 1).bit_length()) - 1
     index = torch.arange(count, dtype=torch.int32, device=distances.device)
     index = index.view(-1, *[1] * (distances.dim() - 1 - dim % distances.dim()))
-    return ((distances.view(torch.int32) & ~mask).bitwise_or_(index).amin(dim) & mask).long()
+    bits = distances.view(torch.int32)
+    bits = bits.bitwise_and_(~mask) if spoil else bits & ~mask
+    return (bits.bitwise_or_(index).amin(dim) & mask).long()
 
 
 def nearest(queries: Tensor, points: Tensor, count: int) -> Tensor:
@@ -66,16 +74,24 @@ def nearest_pairs(points: Tensor, groups: Tensor) -> tuple[Tensor, Tensor]:
     if kernels(points.device):
         in_group = nearest(points.repeat_interleave(parts, 0), groups.flatten(0, 1), 1)
         return in_group.view(batch, parts, -1), nearest(samples, points, 1).view(batch, parts, -1)
-    # On a CPU, one shape's table of distances at a time stays in the cache.
-    table_size = samples.shape[1] * points.shape[1]
-    step = 1 if points.device.type == "cpu" else max(GPU_TABLE // table_size, 1)
+    left, right = _factors(samples, points)
+    # On a CPU, a few groups' table of distances at a time stays in the cache.
+    size = CPU_TABLE if points.device.type == "cpu" else GPU_TABLE
+    groups_at_once = max(size // (count * points.shape[1]), 1)
+    shapes = max(groups_at_once // parts, 1)
+    table = points.new_empty(0)
     nearest_sample, nearest_point = [], []
-    for start in range(0, batch, step):
-        table = squared_distances(samples[start : start + step], points[start : start + step])
-        table = table.unflatten(1, (parts, count))
-        nearest_sample.append(argmin(table, 2))
-        nearest_point.append(argmin(table, 3))
-    return torch.cat(nearest_sample), torch.cat(nearest_point)
+    for first in range(0, batch, shapes):
+        some = slice(first, first + shapes)
+        for rows in left[some].split(groups_at_once * count, 1):
+            torch.bmm(rows, right[some], out=table.resize_(0))
+            by_group = table.view(-1, count, points.shape[1])
+            nearest_sample.append(argmin(by_group, 1, spoil=True))
+            nearest_point.append(argmin(by_group, 2, spoil=True))
+    return (
+        torch.cat(nearest_sample).view(batch, parts, -1),
+        torch.cat(nearest_point).view(batch, parts, -1),
+    )
 
 
 def ball(queries: Tensor, points: Tensor, radius: float, count: int) -> Tensor:

@@ -1,26 +1,32 @@
 """The one path from arrays to an Abstraction, which the button, the command and the API share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 
+import torch
 from numpy.typing import ArrayLike
 
 from .abstraction import Abstraction
 from .cuboids import predict as cuboids
-from .device import choose_device
+from .device import choose_device, one_thread
 from .draft import Draft, finish
+from .errors import AissrError
 from .network.predict import predict
 from .network.weights import network_of
 from .neural_parts import predict as warps
 from .neural_parts.method import neural_parts
 from .refine.method import refine
 from .refine.refit import refit_parts
+from .refine.together import together
 from .settings import Settings
 from .source import Source, clean
 from .surface import Surface, outer_surface
 
 Progress = Callable[[float], None]  # gets the share that is done; what it raises ends the run
 SAMPLES = 24_000
+BATCH = 32  # shapes at a time on a GPU
 # Powers of the detail: a blockout wants few boxes, and a warp does several superquadrics' work.
 COARSER = {"cuboids": 3, "neural-parts": 2}
 
@@ -40,6 +46,28 @@ def run(
     source, surface = _prepare(vertices, faces, report)
     result = finish(_draft(source, surface, settings, report), source, surface)
     return result if settings.link_repeats else result.unlinked()
+
+
+def run_many(
+    shapes: Iterable[tuple[ArrayLike, ArrayLike | None]], settings: Settings
+) -> list[Abstraction]:
+    """On a GPU, the shapes' fits are batched with each other. A CPU takes one after another."""
+
+    def solve(index: int, shape: tuple[ArrayLike, ArrayLike | None]) -> Abstraction:
+        try:
+            return run(*shape, settings)
+        except AissrError as error:
+            raise AissrError(f"shape {index}: {error}") from error
+
+    jobs = (partial(solve, *item) for item in enumerate(shapes))
+    # Neural parts are fitted with gradients, and torch's mode would leak between the searches.
+    if choose_device(settings.device).type == "cpu" or settings.method == "neural-parts":
+        return [job() for job in jobs]
+    results = []
+    with one_thread(), torch.inference_mode():
+        while batch := [*islice(jobs, BATCH)]:
+            results += together(batch)
+    return results
 
 
 def refit(

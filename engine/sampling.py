@@ -1,5 +1,7 @@
 """Differentiable, area-uniform samples of superquadrics."""
 
+from functools import cache
+
 import torch
 from torch import Tensor
 
@@ -8,13 +10,22 @@ from .cube import cube_grid, triangulate
 from .neighbours import take
 
 
+@cache
+@torch.inference_mode(False)  # so that the same tensors can serve in training
+def _mesh(resolution: int, dtype: torch.dtype, device: torch.device) -> tuple[Tensor, Tensor]:
+    """The cube's points (V, 3) and triangles (T, 3), sent to the device once."""
+    cube, quads = cube_grid(resolution)
+    return torch.tensor(cube, dtype=dtype, device=device), torch.tensor(
+        triangulate(quads), device=device
+    )
+
+
 def sample_surface(
     shapes: Tensor, count: int, resolution: int = 6, generator: torch.Generator | None = None
 ) -> Tensor:
     """Points on each shape's mesh, in its own frame: (B, 9) -> (B, count, 3)."""
-    cube, quads = cube_grid(resolution)
-    triangles = torch.tensor(triangulate(quads), device=shapes.device)  # (T, 3)
-    vertices = superquadric.surface(torch, shapes, shapes.new_tensor(cube))  # (B, V, 3)
+    cube, triangles = _mesh(resolution, shapes.dtype, shapes.device)
+    vertices = superquadric.surface(torch, shapes, cube)  # (B, V, 3)
 
     a, b, c = vertices.detach()[:, triangles].unbind(2)
     area = torch.linalg.cross(b - a, c - a).norm(dim=-1).cumsum(1)  # (B, T)

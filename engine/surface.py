@@ -157,10 +157,10 @@ def _open_side(
     for attempt in range(RAYS):
         normal = normals[rest]
         rays = normal + 0.99 * random_directions(rng, len(rest)) if attempt else normal
-        for row, sign in enumerate((1, -1)):
-            escaped[row, rest] += occluder.escapes(
-                points[rest] + sign * offset * normal, sign * rays
-            )
+        escaped[0, rest] += occluder.escapes(points[rest] + offset * normal, rays)
+        again = escaped[0, rest] < lead  # the others are open in front, whatever lies behind
+        rest, normal, rays = rest[again], normal[again], rays[again]
+        escaped[1, rest] += occluder.escapes(points[rest] - offset * normal, -rays)
         rest = rest[escaped[:, rest].sum(0) < lead]
         if not len(rest):
             break

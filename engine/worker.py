@@ -5,6 +5,7 @@ polls FOLDER for lines of JSON that are added to `events`. Arrays travel as file
 The process ends when stdin closes, so it ends with its parent, however that ends.
 """
 
+import gc
 import json
 import os
 import queue
@@ -121,7 +122,10 @@ def serve(folder: Path, settings: Settings) -> None:
         os._exit(0)
 
     listen(on_line, on_end)
+    gc.disable()  # collecting takes a quarter of an import of torch
     tell(folder, ready=load(settings))
+    gc.freeze()
+    gc.enable()
     while True:
         line, cancelled = requests.get()
         try:
@@ -135,8 +139,11 @@ def serve(folder: Path, settings: Settings) -> None:
 
 
 def _free_gpu_memory() -> None:
+    """All but the driver's own context, and the few megabytes of weights."""
     import torch
 
+    if torch.cuda.is_initialized() or torch.backends.mps.is_available():
+        gc.collect()  # a cancelled run's traceback holds its tensors
     if torch.cuda.is_initialized():
         torch.cuda.empty_cache()
     elif torch.backends.mps.is_available():

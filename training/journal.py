@@ -48,7 +48,9 @@ class Journal:
         self.board = SummaryWriter(str(folder / "tensorboard"), purge_step=step + 1, flush_secs=10)
         self.board.add_text("plan", json.dumps(plan.settings()), step)
         self.bar = tqdm(total=plan.steps, initial=step, unit="step", disable=None)
-        self.watch = CollapseWatch() if plan.config.parts > RECOVERED else None
+        # A taught network starts with few parts, and no loss of its recipe rewards that.
+        watched = plan.config.parts > RECOVERED and not plan.recipe.taught
+        self.watch = CollapseWatch() if watched else None
 
     def record(self, step: int, figures: Figures) -> None:
         if not self.table.tell():

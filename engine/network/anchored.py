@@ -16,6 +16,7 @@ from .transformer import Block, mlp
 
 REVISIONS = 2
 DRAWS = 96  # points that describe a part
+LEAST_SHARE = 0.004  # of the points: a thin leg has no more
 THINNEST = 0.003  # a spread
 # Columns that make the first, second or third axis the part's z. Its x is up, where it can be.
 ROLLS = (
@@ -125,6 +126,7 @@ class AnchoredHeads(nn.Module):
             translations=translations,
             earlier=earlier,
             likeness=likeness,
+            least_share=LEAST_SHARE,
         )
 
 

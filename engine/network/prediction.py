@@ -20,6 +20,7 @@ class Prediction:
     translations: Tensor  # (B, M, 3)
     earlier: list[Tensor] = field(default_factory=list)  # `instance` before each revision
     likeness: Tensor | None = None  # (B, M, M) the chance of twins, if not left to `attention`
+    least_share: float = LEAST_SHARE
 
     @property
     def classes(self) -> Tensor:
@@ -39,4 +40,4 @@ class Prediction:
     @property
     def exists(self) -> Tensor:
         """(B, M)"""
-        return self.counts > LEAST_SHARE * self.instance.shape[2]
+        return self.counts > self.least_share * self.instance.shape[2]

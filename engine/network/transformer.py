@@ -45,7 +45,7 @@ class Block(nn.Module):
 
 
 class Transformer(nn.Module):
-    """Its tokens have `4 * width` channels, and each patch has `group` points."""
+    """Its tokens have `4 * width` channels, and a patch has `group` of each 1024 points."""
 
     def __init__(self, features: int, width: int, group: int) -> None:
         super().__init__()
@@ -60,10 +60,11 @@ class Transformer(nn.Module):
     def forward(self, points: Tensor) -> Tensor:
         """(B, N, 3) -> (B, N, features)"""
         centres = take(points, neighbours.farthest(points, min(PATCHES, points.shape[1])))
-        index = neighbours.nearest(centres, points, min(self.group, points.shape[1]))
+        group = max(self.group * points.shape[1] // 1024, 2)
+        index = neighbours.nearest(centres, points, group)
         offsets = (take(points, index) - centres[:, :, None]) * 10  # (B, T, group, 3)
-        spread = (offsets.mT @ offsets).flatten(2) / self.group
-        patches = self.patch(offsets).sum(2) / self.group
+        spread = (offsets.mT @ offsets).flatten(2) / group
+        patches = self.patch(offsets).sum(2) / group
         tokens = self.embed(torch.cat([patches, spread, waves(centres)], -1))
 
         # The first head looks near, the second a little farther, the third at mirror images too.

@@ -45,6 +45,9 @@ class Assembly:
             left.clamp_(max=paid + gone[:, None])  # no payment comes near 1
         return left
 
+    def total(self) -> float:
+        return float(self.paid.amin(0) @ self.target.weights + self.own.sum())
+
     def shares(self) -> Tensor:
         """(P,) the share of the surface that each part explains."""
         paid = self.paid[:, : self.target.on_surface]

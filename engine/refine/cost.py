@@ -4,7 +4,9 @@ Each target point pays for its distance to the nearest part. Each part pays for 
 points that it buries, for the free space that it takes, and for its area.
 """
 
+from collections.abc import Hashable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,23 +16,25 @@ from ..superquadric import deform
 from .distance import Blend, signed_distances
 from .parts import Parts
 from .target import SOLID_DEPTH, Target
+from .together import submit
 
-FACE_SAMPLES = 20
+FINE, ROUGH = 20, 10  # samples on each face of a part
+LATTICES = {FINE: 9, ROUGH: 3}  # the step across a face for each step along it
 
 
 @cache
-def _cube_samples(device: torch.device) -> Tensor:
-    """(3, 6 * FACE_SAMPLES), face by face, with a different value of each coordinate."""
-    steps = np.arange(FACE_SAMPLES)
-    lattice = np.stack([steps + 0.5, steps * 9 % FACE_SAMPLES + 0.5]) / FACE_SAMPLES * 2 - 1
+def _cube_samples(count: int, device: torch.device) -> Tensor:
+    """(3, 6 * count), face by face, with a different value of each coordinate."""
+    steps = np.arange(count)
+    lattice = np.stack([steps + 0.5, steps * LATTICES[count] % count + 0.5]) / count * 2 - 1
     top, bottom = np.insert(lattice, 0, 1, 0), np.insert(lattice * [[1], [-1]], 0, -1, 0)
     faces = [np.roll(face, axis, 0) for axis in range(3) for face in (top, bottom)]
     return torch.tensor(np.hstack(faces), dtype=torch.float32, device=device)
 
 
-def skin(parts: Parts) -> tuple[Tensor, Tensor]:
+def skin(parts: Parts, count: int = FINE) -> tuple[Tensor, Tensor]:
     """Points (P, 3, I) on each part, and the area (P, I) that each would stand for, undeformed."""
-    cube = _cube_samples(parts.shapes.device)
+    cube = _cube_samples(count, parts.shapes.device)
     sizes, profile_exponent, section_exponent, _ = parts.shapes[..., None].split((3, 1, 1, 4), 1)
     x, y, z = cube.abs()
     section = Blend(x, y, section_exponent)
@@ -41,22 +45,46 @@ def skin(parts: Parts) -> tuple[Tensor, Tensor]:
     share_x = profile.share * section.share
     shares = torch.cat([share_x, profile.share - share_x, 1 - profile.share], 1)
     gradient = shares.div_(unit).div_(sizes).square_().sum(1).sqrt_()
-    patch = sizes.prod(1) * (4 / FACE_SAMPLES)
+    patch = sizes.prod(1) * (4 / count)
     return parts.to_world(local), gradient.mul_(patch).div_(profile.norm[:, 0] ** 3)
 
 
 def overhang(parts: Parts, protrusion: Tensor) -> Tensor:
     """(P, I) the area that hangs out with each sample of the skin. A thin plate's rim has next
     to no area itself, but drags the plate's faces along."""
-    longest = parts.sizes.roll(1, 1).maximum(parts.sizes.roll(2, 1)) * (2 / FACE_SAMPLES)
-    return longest.repeat_interleave(2 * FACE_SAMPLES, 1) * protrusion
+    pairs = protrusion.unflatten(1, (3, -1))  # of opposite faces
+    longest = parts.sizes.roll(1, 1).maximum(parts.sizes.roll(2, 1)) * (4 / pairs.shape[2])
+    return (pairs * longest[..., None]).flatten(1)
 
 
 def costs(parts: Parts, target: Target) -> tuple[Tensor, Tensor]:
     """What each point would pay for each part (P, N), and what each part pays itself (P,)."""
-    tariff, surface = target.tariff, slice(target.on_surface)
+    return submit(Costing(parts, target))
+
+
+class Costing(NamedTuple):
+    parts: Parts
+    target: Target
+
+    def key(self) -> Hashable:
+        return self.target.key()
+
+    def run(self) -> tuple[Tensor, Tensor]:
+        return _costs(*self)
+
+    @staticmethod
+    def run_all(calls: list["Costing"]) -> list[tuple[Tensor, Tensor]]:
+        counts = [len(call.parts) for call in calls]
+        target = Target.stack([call.target for call in calls], counts)
+        paid, own = _costs(Parts.stack([call.parts for call in calls]), target)
+        results = zip(calls, paid.split(counts), own.split(counts), strict=True)
+        return [(paid[:, : len(call.target.weights)], own) for call, paid, own in results]
+
+
+def _costs(parts: Parts, target: Target) -> tuple[Tensor, Tensor]:
+    tariff = target.tariff
     distances = signed_distances(parts, target.points)
-    buried = tariff.oversize(-distances[:, surface]) @ target.weights[surface]
+    buried = tariff.oversize(-distances[:, : target.on_surface]).mean(1)
 
     points, areas = skin(parts)
     core, volumes = _core(parts)
@@ -66,13 +94,13 @@ def costs(parts: Parts, target: Target) -> tuple[Tensor, Tensor]:
     upkeep = areas * (tariff.upkeep + tariff.hidden * (1 - seen.outside[:, : areas.shape[1]]))
 
     filling = tariff.oversize(bulk).mean(1) * volumes / SOLID_DEPTH
-    own = buried + ((protruding + upkeep).sum(1) + filling) / target.area
+    own = buried + ((protruding + upkeep).sum(1) + filling) / target.area[:, 0]
     return tariff.shortfall(distances), own
 
 
 def _core(parts: Parts) -> tuple[Tensor, Tensor]:
     """Points (P, 3, I) well inside each part, and roughly its volume (P,)."""
-    cube = _cube_samples(parts.shapes.device)[:, ::4]
+    cube = _cube_samples(FINE, parts.shapes.device)[:, ::4]
     ball = cube / cube.norm(dim=0) * torch.linspace(0.9, 0.3, 5, device=cube.device).repeat(6)
     local = torch.stack(deform(torch, parts.shapes, *ball[:, None]), 1)
     return parts.to_world(local), 6 * parts.sizes.prod(1)

@@ -6,6 +6,7 @@ Most of a solve's time is spent here. So it works in place, and on x and y toget
 """
 
 import math
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor
@@ -86,7 +87,8 @@ class Probe(Straightened):
         wide, long = self.wide.clamp_(min=1e-5), self.long.clamp_(min=1e-5)
         self.half_widths, self.half_length = self.widths + margin, margin + self.length
         profile, section = self.exponents
-        self.section = Blend(*(wide / self.half_widths).chunk(2, 1), section)
+        x, y = (wide / self.half_widths).chunk(2, 1)
+        self.section = Blend(x, y, section)
         self.profile = Blend(self.section.norm, long / self.half_length, profile)
         self.shrink = self.profile.norm.reciprocal()  # takes the point to the surface
 
@@ -114,7 +116,7 @@ class Probe(Straightened):
         """How fast the surface at each point moves along `directions` (P, 3, N): (P, 15, N), in
         pieces. `facing` (P, N) is their cosine with the normals. A new length keeps the curvature.
         """
-        mxy, mz = self.turned(*directions.split_with_sizes((2, 1), 1), -1)
+        mxy, mz = self.turned(directions[:, :2], directions[:, 2:], -1)
         wider = (mxy * self.xy).div_(self.half_widths).mul_(self.shrink)
         rounder = (facing[:, None] * self.reach).neg_()
         sag = self.z.square().div_(2)
@@ -132,18 +134,20 @@ class Probe(Straightened):
         ]
 
 
-def chunks(parts: Parts, points: Tensor) -> list[slice]:
+def chunks(parts: Parts, points: Tensor) -> Iterator[tuple[slice, Parts, Tensor]]:
+    """Some rows at a time, with their parts and their points, which are (3, N) or (P, 3, N)."""
     count = math.ceil(len(parts) * points.shape[-1] / CHUNK) if points.is_cpu else 1
-    step = max(1, math.ceil(len(parts) / max(count, 1)))
-    return [slice(first, first + step) for first in range(0, len(parts), step)]
+    step = math.ceil(len(parts) / count)
+    for first in range(0, len(parts), step):
+        rows = slice(first, first + step)
+        yield rows, parts[rows], points[rows] if points.dim() == 3 else points
 
 
 def signed_distances(parts: Parts, points: Tensor) -> Tensor:
-    """(3, N) -> (P, N), negative inside."""
-    return torch.cat([Probe(parts[some], points).distance for some in chunks(parts, points)])
+    """(P, N), negative inside."""
+    return torch.cat([Probe(some, own).distance for _, some, own in chunks(parts, points)])
 
 
 def box_distances(parts: Parts, points: Tensor) -> Tensor:
     """A cheap lower bound of `signed_distances`."""
-    boxes = [Straightened(parts[some], points).box for some in chunks(parts, points)]
-    return torch.cat(boxes)[:, 0]
+    return torch.cat([Straightened(some, own).box[:, 0] for _, some, own in chunks(parts, points)])

@@ -16,7 +16,7 @@ from .masks import above, below
 from .parts import Parts
 from .target import Target
 
-CANDIDATES = 10  # points that are considered for each one drawn, at least
+CANDIDATES = 14  # surface points that are considered for each one drawn, at least
 
 
 def draw(chances: Tensor, count: int) -> Tensor:
@@ -31,27 +31,26 @@ class Evidence:
 
     def __init__(self, parts: Parts, target: Target, rivals: Tensor, count: int) -> None:
         """`rivals` (P, N) is what each point pays without the part."""
-        step = max(1, len(target.weights) // (CANDIDATES * count))
-        points, near = target.points[:, ::step].contiguous(), rivals[:, ::step].contiguous()
+        step = max(1, target.on_surface // (CANDIDATES * count))
+        batches = chunks(parts, target.points[..., ::step].contiguous())
         chances = torch.cat(
-            [
-                _chances(parts[some], points, near[some], target, step)
-                for some in chunks(parts, points)
-            ]
+            [_chances(some, own, rivals[rows, ::step], target, step) for rows, some, own in batches]
         )
         index = draw(chances, count)
         stands_for = chances.sum(1, keepdim=True) / chances.gather(1, index) * (step / count)
         index *= step
         self.target = target
-        self.points = target.points.T[index].mT.contiguous()  # (P, 3, count)
-        self.weights = target.weights[index] * stands_for
+        self.points = target.points.expand(len(parts), 3, -1).gather(
+            2, index[:, None].expand(-1, 3, -1)
+        )
+        self.weights = target.weights.expand_as(rivals).gather(1, index) * stands_for
         self.rivals = rivals.gather(1, index)
         self.on_surface = (index < target.on_surface).float()
 
     def systems(self, parts: Parts, blur: float) -> Tensor:
         """The cost, reweighted as squares. Distances under `blur` count as true squares."""
         target, tariff, count = self.target, self.target.tariff, self.points.shape[2]
-        skin, areas = cost.skin(parts)
+        skin, areas = cost.skin(parts, cost.ROUGH if count < 100 else cost.FINE)
         seen = target.field.see(skin)
         areas += cost.overhang(parts, seen.protrusion)
         areas.mul_(seen.protrusion.sign()).div_(target.area)
@@ -72,7 +71,9 @@ class Evidence:
         systems = _least_squares(velocity, residual, weights)
         sizes = parts.sizes
         girths = sizes.sum(1, keepdim=True) - sizes
-        systems[:, SIZE, -1].sub_(girths, alpha=8 * tariff.upkeep / target.area)  # area's gradient
+        systems[:, SIZE, -1].addcdiv_(
+            girths, target.area, value=-8 * tariff.upkeep
+        )  # area's gradient
         return systems
 
 

@@ -1,5 +1,8 @@
 """A grid that tells, in one look-up, how far a point lies from the source, and on which side."""
 
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 import torch
 from scipy import ndimage
@@ -12,17 +15,26 @@ from .solid import Solid
 BEHIND = 0.002  # how far under the surface a point must be to count as inside
 
 
+@dataclass(frozen=True)
 class Field:
-    def __init__(self, surface: Surface, solid: Solid, device: torch.device) -> None:
+    """G is 1. In a stack of several shapes' fields, there is a row of `grids` for each part."""
+
+    grids: Tensor  # (G, 11, 1) the corner, last cell and strides; the cell's size, and the slack
+    firsts: Tensor  # (G, 1) where the grid's cells start in the next two
+    nearest: Tensor  # (C,) each cell's sample
+    floor: Tensor  # (C,) heights over that sample, under which a point is inside
+    samples: Tensor  # (S, 7) point, normal and roughness
+
+    @classmethod
+    def of(cls, surface: Surface, solid: Solid, device: torch.device) -> "Field":
         points, normals, low = surface.points, surface.normals, solid.low
-        self.solid, self.device = solid, device
-        self.cell = solid.cell / 2
-        self.slack = 0.8 * self.cell + surface.holes  # of a nearest sample, sideways
+        cell = solid.cell / 2
+        slack = 0.8 * cell + surface.holes  # of a nearest sample, sideways
         filled = solid.filled.repeat(2, 0).repeat(2, 1).repeat(2, 2)
         counts = np.array(filled.shape)
 
         sample = np.full(counts, -1, dtype=np.int32)
-        within, cells = np.modf((points - low) / self.cell)
+        within, cells = np.modf((points - low) / cell)
         order = np.argsort(-np.square(within - 0.5).sum(1))  # each cell keeps its most central
         sample[tuple(cells[order].astype(int).T)] = order
         gaps, owners = ndimage.distance_transform_edt(sample < 0, return_indices=True)
@@ -34,24 +46,48 @@ class Field:
         backs = points[used] - surface.thickness * normals[used]
         rng = np.random.default_rng(0)
         backed[used] = surface.occluder.openness(backs, 4, rng, -normals[used]) < 0.5
-        near = gaps * self.cell < 1.5 * self.cell + self.slack
+        near = gaps * cell < 1.5 * cell + slack
         floor = np.where(near & backed[nearest], -BEHIND, np.where(filled, np.inf, -np.inf))
 
-        self._low = torch.tensor(low, dtype=torch.float32, device=device)[:, None]
-        self._last = self._low.new_tensor(counts - 1)[:, None]
-        self._strides = self._low.new_tensor([counts[1] * counts[2], counts[2], 1])[:, None]
-        self._nearest = torch.tensor(nearest.ravel(), device=device)
-        self._floor = self._low.new_tensor(floor.ravel())  # heights under it are inside
-        self._samples = self._low.new_tensor(np.column_stack([points, normals, surface.roughness]))
+        tensor = partial(torch.tensor, dtype=torch.float32, device=device)
+        grid = [*low, *(counts - 1), counts[1] * counts[2], counts[2], 1, cell, slack]
+        return cls(
+            grids=tensor(grid).view(1, -1, 1),
+            firsts=tensor([[0]], dtype=torch.int32),
+            nearest=tensor(nearest.ravel(), dtype=torch.int32),
+            floor=tensor(floor.ravel()),
+            samples=tensor(np.column_stack([points, normals, surface.roughness])),
+        )
+
+    @classmethod
+    def stack(cls, fields: list["Field"], owners: Tensor) -> "Field":
+        """For parts that each look into one of the fields: `owners` (P,) says which."""
+        firsts, nearest, cells, samples = [], [], 0, 0
+        for field in fields:
+            firsts.append(field.firsts + cells)
+            nearest.append(field.nearest + samples)
+            cells, samples = cells + len(field.nearest), samples + len(field.samples)
+        return cls(
+            grids=torch.cat([field.grids for field in fields])[owners],
+            firsts=torch.cat(firsts)[owners],
+            nearest=torch.cat(nearest),
+            floor=torch.cat([field.floor for field in fields]),
+            samples=torch.cat([field.samples for field in fields]),
+        )
+
+    @property
+    def device(self) -> torch.device:
+        return self.grids.device
 
     def see(self, points: Tensor) -> "Sight":
         """points: (P, 3, N)"""
-        cells = (points - self._low).div_(self.cell).floor_().relu_().clamp_(max=self._last)
-        index = cells.mul_(self._strides).sum(1).flatten().int()
-        nearest = self._nearest.index_select(0, index)
-        rows = self._samples.index_select(0, nearest).view(len(points), -1, 7).mT.contiguous()
-        floor = self._floor.index_select(0, index).view(len(points), -1)
-        return Sight(points - rows[:, :3], rows[:, 3:6], rows[:, 6], floor, self.slack)
+        low, last, strides, cell, slack = self.grids.split_with_sizes((3, 3, 3, 1, 1), 1)
+        cells = (points - low).div_(cell).floor_().relu_().clamp_(max=last)
+        index = cells.mul_(strides).sum(1).int().add_(self.firsts).flatten()
+        rows = self.samples.index_select(0, self.nearest.index_select(0, index))
+        rows = rows.view(len(points), -1, 7).mT.contiguous()
+        floor = self.floor.index_select(0, index).view(len(points), -1)
+        return Sight(points - rows[:, :3], rows[:, 3:6], rows[:, 6], floor, slack[:, 0])
 
     def look(self, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """For (P, 3, N): a `Sight`'s distance, whether the point is outside, and `away`."""
@@ -68,7 +104,7 @@ class Sight:
     """Points (P, 3, N) beside their nearest samples."""
 
     def __init__(
-        self, offsets: Tensor, normals: Tensor, roughness: Tensor, floor: Tensor, slack: float
+        self, offsets: Tensor, normals: Tensor, roughness: Tensor, floor: Tensor, slack: Tensor
     ) -> None:
         self._offsets, self._normals = offsets, normals
         self._height = (offsets * normals).sum(1)

@@ -11,64 +11,86 @@ from torch import Tensor
 from ..superquadric import SIZE
 from ..surface import Surface
 from .assembly import Assembly
+from .cost import skin
 from .distance import Probe, signed_distances
 from .evidence import Pins
 from .parts import Parts
+from .struts import strutted
 
 OVERLAP = 0.001  # how far parts reach into each other at a joint
 SEAM_HARM, BRIDGE_HARM = 3e-4, 4e-3  # what one pull may add to the mean distance where it acts
 STRENGTHS = (0.5, 3, 15, 100)
 SMALL_GAP = 0.012  # a larger one is closed only where the result would otherwise fall apart
 LARGEST_GAP = 0.1
+OPEN = 0.2  # the cost of a gap that stays, for its width
 MIDDLE_STEPS = 8
 
 
-def joined(assembly: Assembly, surface: Surface) -> Parts:
-    """Close the gaps between parts that meet on the source's surface."""
-    pairs, points = _meetings(assembly.parts, surface)
+def joined(assembly: Assembly, surface: Surface, room: int, boxes: bool) -> Parts:
+    """Close the gaps between parts that meet on the source's surface.
+
+    The lesser of two parts reaches for the greater, so that a small one does not distort a body.
+    A wide gap that must close gets a strut, while there is `room` for more parts. Without it,
+    both ways of reaching are tried.
+    """
+    pairs, borders = _meetings(assembly.parts, surface)
     if not len(pairs):
         return assembly.parts
-    points, gaps = _middles(assembly.parts, pairs, points)
+    pairs = pairs.gather(1, assembly.shares()[pairs].argsort(dim=1, stable=True))
+    points, gaps = _closest(assembly.parts, pairs, borders)
     small = gaps < SMALL_GAP
     assembly = _closed(assembly, pairs[small], points[small], SEAM_HARM)
 
     # Whatever it costs, the result is in no more pieces than the source.
     points, gaps = _middles(assembly.parts, pairs, points)
-    ends = tuple(pairs.T.cpu().numpy())
+    ends = tuple(np.sort(pairs.cpu().numpy()).T)
     lengths = coo_array((gaps.cpu().numpy().clip(0) + 1e-6, ends), (len(assembly.parts),) * 2)
     needed = pairs.new_tensor(minimum_spanning_tree(lengths).toarray()[ends] > 0).bool()
     needed &= gaps < LARGEST_GAP
+    if not (gaps[needed] > 0).any():
+        return assembly.parts
+    if room and (wide := needed & (gaps > SMALL_GAP)).any():
+        sides = pairs[wide].split(1, 1)
+        feet = torch.stack([_inside(assembly.parts, s, borders[wide], 3)[0] for s in sides], 1)
+        return joined(strutted(assembly, pairs[wide], feet, room, boxes), surface, 0, boxes)
     pairs, points = pairs[needed], points[needed]
-    return _swollen(_closed(assembly, pairs, points, BRIDGE_HARM).parts, pairs, points)
+    ways = [_closed(assembly, way, points, BRIDGE_HARM) for way in (pairs, pairs.flip(1))]
+    assembly = min(ways, key=lambda way: way.total() + OPEN * _widest(way.parts, pairs, points))
+    return _swollen(assembly.parts, pairs, points)
+
+
+def _widest(parts: Parts, pairs: Tensor, points: Tensor) -> float:
+    return float(_middles(parts, pairs, points)[1].relu().max())
 
 
 def _swollen(parts: Parts, pairs: Tensor, points: Tensor) -> Parts:
-    """Close the hairline gaps that a fit leaves, by letting both kinds grow toward the joint."""
+    """Close the hairline gaps that a fit leaves, by letting the lesser kind grow."""
     for _ in range(3 if len(pairs) else 0):
         points, gaps = _middles(parts, pairs, points)
-        both = parts[pairs.flatten()]
-        probe = Probe(both, points.repeat_interleave(2, 0)[..., None])
+        if not (hairline := (gaps > 0) & (gaps < SMALL_GAP)).any():
+            break
+        lesser = parts[pairs[:, 0]]
+        probe = Probe(lesser, _inside(parts, pairs[:, 1:], points, 2)[0][..., None])
         velocity = probe.velocity(probe.normals(), torch.ones_like(probe.distance))
         rates = torch.cat(velocity, 1)[:, SIZE, 0].relu()
-        wanted = (probe.distance + _depths(both)[:, None]).relu()
-        wanted *= ((gaps > 0) & (gaps < SMALL_GAP)).repeat_interleave(2)[:, None]
+        wanted = (probe.distance + _depths(lesser)[:, None]).relu() * hairline[:, None]
         growth = wanted * rates / rates.square().sum(1, keepdim=True).clamp(min=0.25)
         shapes = parts.shapes.clone()
-        shapes[:, SIZE] += ((parts.kinds[:, None] == both.kinds)[..., None] * growth).amax(1)
+        shapes[:, SIZE] += ((parts.kinds[:, None] == lesser.kinds)[..., None] * growth).amax(1)
         parts = replace(parts, shapes=shapes)
     return parts
 
 
 def _closed(assembly: Assembly, pairs: Tensor, points: Tensor, harm: float) -> Assembly:
-    """Pin both parts of each pair to a point between them, harder and harder."""
-    rows = torch.arange(len(assembly.parts), device=pairs.device)
-    holds = (pairs == rows[:, None, None]).any(2)  # (P, J)
+    """Pin the first part of each pair to a point within the second, harder and harder."""
+    holds = pairs[:, 0] == torch.arange(len(assembly.parts), device=pairs.device)[:, None]  # (P, J)
     for strength in STRENGTHS if len(pairs) else ():
         parts = assembly.parts
         points, gaps = _middles(parts, pairs, points)
         if not len(loose := assembly.kinds_of(holds[:, gaps > 0].any(1))):
             break
-        pins = Pins(points.T, strength * holds[loose], _depths(parts)[loose])
+        anchors = _inside(parts, pairs[:, 1:], points, 2)[0]
+        pins = Pins(anchors.T, strength * holds[loose], _depths(parts)[loose])
         trial = assembly.fitted(loose, parts[loose], [0.002], pins=pins)
         assembly = assembly.attempt(loose, trial, harm * (assembly.shares()[loose] + 0.03))[0]
     return assembly
@@ -95,12 +117,31 @@ def _meetings(parts: Parts, surface: Surface) -> tuple[Tensor, Tensor]:
     return parts.kinds.new_tensor(pairs), parts.shapes.new_tensor(surface.points[a[nearest[first]]])
 
 
+def _closest(parts: Parts, pairs: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
+    """As `_middles`, or from the first part's skin where that comes nearer. Two round parts may
+    touch far from the crease between them."""
+    samples = skin(parts[pairs[:, 0]])[0]  # (J, 3, I)
+    nearest = signed_distances(parts[pairs[:, 1]], samples).argmin(1)
+    starts = samples.gather(2, nearest[:, None, None].expand(-1, 3, 1))[..., 0]
+    points, gaps = _middles(parts, pairs.repeat(2, 1), torch.cat([points, starts]))
+    (own, other), (gap, other_gap) = points.chunk(2), gaps.chunk(2)
+    better = other_gap < gap - OVERLAP
+    return other.where(better[:, None], own), other_gap.where(better, gap)
+
+
 def _middles(parts: Parts, pairs: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
     """Move each point (J, 3) into both of its parts, or else midway. Also returns the gaps."""
-    both = parts[pairs.flatten()]
-    depths = _depths(both)[:, None]
-    for _ in range(MIDDLE_STEPS):
-        probe = Probe(both, points.repeat_interleave(2, 0)[..., None])
-        steps = both.axes.bmm(probe.normals())[..., 0] * (probe.distance + depths).relu()
-        points = points - 0.7 * steps.view(-1, 2, 3).sum(1)
-    return points, 2 * probe.distance.view(-1, 2).amax(1)
+    points, distances = _inside(parts, pairs, points, MIDDLE_STEPS)
+    return points, 2 * distances.amax(1)
+
+
+def _inside(parts: Parts, rows: Tensor, points: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+    """Step each point (J, 3) toward the inside of its one or two parts (J, K). Also returns how
+    far it lay outside them (J, K) before the last step."""
+    owners, count = parts[rows.flatten()], rows.shape[1]
+    depths = _depths(owners)[:, None]
+    for _ in range(steps):
+        probe = Probe(owners, points.repeat_interleave(count, 0)[..., None])
+        moves = owners.axes.bmm(probe.normals())[..., 0] * (probe.distance + depths).relu()
+        points = points - moves.view(-1, count, 3).sum(1) / count**0.5
+    return points, probe.distance.view(-1, count)

@@ -42,8 +42,8 @@ def linked(assembly: Assembly) -> Assembly:
         rise /= (HARM * members.float() @ assembly.shares()).clamp(1e-9, target.tariff.price)
 
         changed: set[int] = set()
-        for i in rise.argsort(stable=True).tolist():
-            if rise[i] > 1:
+        for ratio, i in sorted((ratio, i) for i, ratio in enumerate(rise.tolist())):
+            if ratio > 1:
                 refused.add(pairs[i])
             elif changed.isdisjoint(pairs[i]):
                 changed.update(pairs[i])
@@ -82,7 +82,9 @@ def _tied(parts: Parts, lender: int, borrower: int) -> Parts:
 
     rows = (parts.kinds == lender) | (parts.kinds == borrower)
     both = parts.put((parts.kinds == borrower).nonzero()[:, 0], own)[rows]
-    shapes = (model.shapes * both.free[:, SHAPE].all(0)).expand(len(both), -1)
+    shapes = model.shapes.repeat(len(both), 1)
+    for pair in (TAPER, BEND):  # what a mirror plane forbids one part, the kind cannot have
+        shapes[:, pair] *= both.free[:, pair].all(0)
     return replace(both, shapes=shapes, kinds=torch.zeros_like(both.kinds))
 
 

@@ -25,6 +25,7 @@ from .tariff import Tariff
 from .trimming import trimmed
 
 FINE_POINTS = 6000
+POLISH = (0.003, 0.002, 0.0015)  # blurs
 
 
 @one_thread()
@@ -44,14 +45,15 @@ def refine(
     problem = Problem(
         symmetry=find_symmetry(scene.surface, target),
         pieces=tensor(loose_pieces(source, scene.upright, target.samples)),
-        guesses=tensor(network_segments(proposer, scene.upright, target.samples, settings)),
+        guesses=tensor(network_segments(proposer, scene, target.samples, settings)),
         most_parts=settings.max_parts,
         boxes=boxes,
     )
     progress(0.1)
     assembly = search(target, problem, lambda done: progress(0.1 + 0.6 * done))
     assembly = linked(pruned(polished(assembly, scene)))
-    parts = lengthwise(finished(assembly, scene, boxes, lambda done: progress(0.8 + 0.2 * done)))
+    parts = finished(assembly, scene, settings.max_parts, boxes, lambda d: progress(0.8 + 0.2 * d))
+    parts = lengthwise(parts)
     return scene.draft(parts, semantic_classes(parts), source.sites())
 
 
@@ -62,12 +64,18 @@ def polished(assembly: Assembly, scene: Scene) -> Assembly:
     if scene.surface.triangles is None:  # a sparse cloud's mirror planes were found only roughly
         for _ in range(4):
             assembly = assembly.realigned().settled([0.003])
-    return assembly.settled((0.003, 0.002))
+    return assembly.settled(POLISH)
 
 
 def finished(
-    assembly: Assembly, scene: Scene, boxes: bool, progress: Callable[[float], None]
+    assembly: Assembly,
+    scene: Scene,
+    most_parts: int,
+    boxes: bool,
+    progress: Callable[[float], None],
 ) -> Parts:
     """Plain shapes, and clean joints."""
     parts = trimmed(plain(assembly, boxes, progress).parts)
-    return joined(Assembly.of(parts, assembly.target), scene.surface)
+    return joined(
+        Assembly.of(parts, assembly.target), scene.surface, most_parts - len(parts), boxes
+    )

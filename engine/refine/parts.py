@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -11,6 +12,7 @@ from ..superquadric import BEND, EXPONENT_RANGE, EXPONENTS, SIZE, TAPER
 SHAPE, SHIFT, TURN = slice(0, 9), slice(9, 12), slice(12, 15)
 POSE = slice(9, 15)
 PARAMETERS = 15
+MOST_IDS = 2**20
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,14 @@ class Parts:
             renumbered.append(replace(batch, orbits=orbits, kinds=kinds))
             first += len(batch)
         return cls(*(torch.cat([getattr(b, f.name) for b in renumbered]) for f in fields(cls)))
+
+    @classmethod
+    def stack(cls, batches: list["Parts"]) -> "Parts":
+        """Like `join`, but it reads nothing back from the device, and leaves gaps in the ids."""
+        parts = cls(*map(torch.cat, zip(*(vars(b).values() for b in batches), strict=True)))
+        firsts = np.arange(len(batches)).repeat([*map(len, batches)]) * MOST_IDS
+        first = parts.kinds.new_tensor(firsts)
+        return replace(parts, orbits=parts.orbits + first, kinds=parts.kinds + first)
 
     def __len__(self) -> int:
         return self.shapes.shape[0]

@@ -1,5 +1,6 @@
 """Parts to try: in place of the present ones, and where these fit badly."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,8 +12,13 @@ from .assembly import Assembly
 from .boxes import boxes_around, grown, shaped
 from .distance import box_distances
 from .evidence import draw
+from .masks import below
 from .parts import Parts, dense, group_min, leaders, membership
 from .target import Target
+
+SPLIT = 0.4  # the share of the orbits that a round tries to split
+GROWN = 1.3  # how many times larger a grown part must be, to be tried
+MERGES = 2  # tried for each orbit in a round
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,7 @@ def seeded(target: Target, paid: Tensor, count: int, rng: np.random.Generator) -
 
 
 def changes(present: Assembly, rng: np.random.Generator) -> list[Proposals]:
-    """For each orbit: a fresh start, a split, a merge, and its neighbours taking its place."""
+    """For each orbit: a fresh start, a split, growth, a merge, and its neighbours in its place."""
     parts, paid, target = present.parts, present.paid, present.target
     heads, orbits = leaders(parts.orbits), membership(parts.orbits)
     surface_paid = paid[:, : target.on_surface]
@@ -75,11 +81,20 @@ def changes(present: Assembly, rng: np.random.Generator) -> list[Proposals]:
 
     whole = torch.tensor(rng.random((len(heads), 1)) < 0.5, device=paid.device)
     sets = (orbits.float() @ owned.float() > 0).where(whole, owned[heads])
+    # Only the parts that fit worst are split.
+    misfit = owned[heads].float() @ surface_paid.amin(0) / target.on_surface + present.own[heads]
+    misfit *= misfit.new_tensor(rng.random(len(heads)))
+    worst = misfit.topk(math.ceil(SPLIT * len(heads))).indices
     found = [
         Proposals.single(_varied(parts[heads].alone(), rng, (0, 0.5, 0.5)), rivals),
         Proposals.single(_guesses(sets, target, rng), rivals),
-        _splits(parts[heads], owned[heads], rivals, target, rng),
+        _splits(parts[heads[worst]], owned[heads[worst]], rivals[worst], target, rng),
     ]
+    larger = grown(parts[heads].alone(), target)
+    larger = larger[larger.sizes.prod(1) > GROWN * parts.sizes[heads].prod(1)]
+    if len(larger):
+        wanted = below(box_distances(larger, target.points), 0.004)
+        found.append(Proposals.single(larger, target.tariff.reach * wanted))
 
     near = box_distances(parts[heads], target.points[:, : target.on_surface]) < 0.02
     contact = near.float() @ owned.float().T  # (O, P)
@@ -87,7 +102,7 @@ def changes(present: Assembly, rng: np.random.Generator) -> list[Proposals]:
     girths = (parts.sizes.sort().values[:, :2] + 0.003).log()
     alike = (girths[heads, None] - girths).abs().sum(2).neg().exp()
     luck = contact.sqrt() * alike * contact.new_tensor(rng.random(contact.shape))
-    touching, others = luck.topk(min(2, len(parts)), 1)
+    touching, others = luck.topk(min(MERGES, len(parts)), 1)
     orbit, rank = (touching > 0).nonzero().T
     if len(orbit):
         other = others[orbit, rank]

@@ -58,7 +58,7 @@ def refit_parts(
     assembly = symmetric(assembly.parts)
     assembly = assembly.settled((0.01, 0.008, 0.006, 0.004, 0.003))
     assembly = polished(assembly, scene)
-    parts = finished(assembly, scene, False, lambda done: progress(0.6 + 0.4 * done))
+    parts = finished(assembly, scene, len(start.parts), False, lambda d: progress(0.6 + 0.4 * d))
     return scene.draft(parts, np.array([part.semantic for part in start.parts]), source.sites())
 
 

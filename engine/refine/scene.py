@@ -12,7 +12,7 @@ from .distance import signed_distances
 from .field import Field
 from .frame import own_frame
 from .parts import Parts, dense, leaders
-from .solid import find_solid
+from .solid import Solid, find_solid
 from .target import Target
 from .tariff import Tariff
 
@@ -27,6 +27,7 @@ class Scene:
     scale: float  # the own frame's unit: the diagonal of the box along those axes
     upright: Surface  # as the source stands
     surface: Surface  # the same samples in the own frame
+    solid: Solid
     field: Field
 
     @classmethod
@@ -36,10 +37,10 @@ class Scene:
         surface = upright.transformed(frame, scale)
         solid, outer = find_solid(surface)
         upright, surface = upright.only(outer), surface.only(outer)
-        return cls(frame, scale, upright, surface, Field(surface, solid, device))
+        return cls(frame, scale, upright, surface, solid, Field.of(surface, solid, device))
 
-    def target(self, tariff: Tariff, points: int = 0) -> Target:
-        return Target.of(self.surface, self.field, points or POINTS, tariff)
+    def target(self, tariff: Tariff, points: int = POINTS) -> Target:
+        return Target.of(self.surface, self.solid, self.field, points, tariff)
 
     def draft(self, parts: Parts, classes: np.ndarray, sites: np.ndarray) -> Draft:
         """The parts in the source's frame, with labels at `sites` (K, 3)."""

@@ -11,18 +11,28 @@ from ..draft import Draft
 from ..settings import MOST_PARTS, Settings
 from ..source import Source
 from ..surface import Surface
+from .scene import Scene
 
 LEAST_SAMPLES = 6
 Proposer = Callable[[Surface, np.ndarray, Settings], Draft]  # labels the given sites
 
 
 def network_segments(
-    proposer: Proposer, surface: Surface, samples: np.ndarray, settings: Settings
+    proposer: Proposer, scene: Scene, samples: np.ndarray, settings: Settings
 ) -> np.ndarray:
-    """(K, S) bool, over these samples of an upright surface."""
+    """(K, S) bool, over these samples of the scene's surface.
+
+    The network knows shapes that are square to the axes, and mostly upright. So it sees the own
+    frame, with the axis on top that is nearest to the source's up.
+    """
     if not settings.proposals:
         return np.zeros((0, len(samples)), dtype=bool)
-    draft = proposer(surface, surface.points[samples], replace(settings, max_parts=MOST_PARTS))
+    up = abs(scene.frame[2]).argmax()
+    turn = np.roll(np.eye(3), 2 - up, 1) * (1, 1, np.sign(scene.frame[2, up]))
+    points = scene.surface.points @ turn
+    points -= (points.min(0) + points.max(0)) / 2
+    seen = replace(scene.surface, points=points, normals=scene.surface.normals @ turn)
+    draft = proposer(seen, points[samples], replace(settings, max_parts=MOST_PARTS))
     return _sets(draft.instance_labels)
 
 

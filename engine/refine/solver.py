@@ -1,17 +1,20 @@
 """Damped Gauss-Newton steps on the cost, for a batch of parts at once."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from ..rotations import rotation
 from ..superquadric import BEND, EXPONENT_RANGE, MAX_BEND, MAX_TAPER, SIZE, TAPER
 from .evidence import Evidence, Pins
 from .parts import PARAMETERS, POSE, SHAPE, SHIFT, TURN, Parts
 from .target import Target
+from .together import submit
 
 THINNEST = 4e-4
 STEEPEST = 1.5  # the slope of a tapered side; distances to a flatter cone come out too short
@@ -19,7 +22,7 @@ ROUNDEST = 1.3  # beyond it a shape is a turned box, which edits badly
 LOWEST = (*[THINNEST] * 3, *[EXPONENT_RANGE[0]] * 2, *[-MAX_TAPER] * 2, *[-MAX_BEND] * 2)
 HIGHEST = (*[1.0] * 3, *[ROUNDEST] * 2, *[MAX_TAPER] * 2, *[MAX_BEND] * 2)
 LONGEST_STEP = (*[0.04] * 3, *[0.3] * 2, *[0.3] * 2, *[0.5] * 2, *[0.04] * 3, *[0.25] * 3)
-DAMPING = 1.5e-3  # by how far a parameter moves the surface
+DAMPING = 6e-4  # by how far a parameter moves the surface
 MARQUARDT = 0.01  # damping by a parameter's own curvature
 STRIDE = 1.2  # reweighted least squares steps short
 STEPS_PER_DRAW = 3
@@ -39,13 +42,51 @@ def fit(
     `rivals` (P, N) is what each point pays without the part. Each part works on `draws` points.
     Distances under the blur count as squares.
     """
-    ties = Ties(parts)
-    for blur in blurs:
-        evidence = Evidence(parts, target, rivals, draws)
-        for _ in range(STEPS_PER_DRAW):
-            systems = evidence.systems(parts, blur) + (pins.systems(parts) if pins else 0)
-            parts = moved(parts, _solve(parts, ties, _damped(parts, systems)) * strides)
-    return parts
+    strides = strides * torch.ones_like(parts.sizes[:, :1])
+    return submit(Fitting(parts, target, rivals, tuple(blurs), draws, strides, pins))
+
+
+class Fitting(NamedTuple):
+    parts: Parts
+    target: Target
+    rivals: Tensor
+    blurs: tuple[float, ...]
+    draws: int
+    strides: Tensor  # (P, 1)
+    pins: Pins | None
+
+    def key(self) -> Hashable:
+        return self.target.key(), self.blurs, self.draws, id(self.pins)  # pinned parts go alone
+
+    def run(self) -> Parts:
+        parts, ties, pins = self.parts, Ties(self.parts), self.pins
+        for blur in self.blurs:
+            evidence = Evidence(parts, self.target, self.rivals, self.draws)
+            for _ in range(STEPS_PER_DRAW):
+                systems = evidence.systems(parts, blur) + (pins.systems(parts) if pins else 0)
+                parts = moved(parts, _solve(parts, ties, _damped(parts, systems)) * self.strides)
+        return parts
+
+    @staticmethod
+    def run_all(calls: list["Fitting"]) -> list[Parts]:
+        counts = [len(call.parts) for call in calls]
+        target = Target.stack([call.target for call in calls], counts)
+        points = target.points.shape[2]
+        fitted = (
+            calls[0]
+            ._replace(
+                parts=Parts.stack([call.parts for call in calls]),
+                target=target,
+                rivals=torch.cat([pad(c.rivals, (0, points - c.rivals.shape[1])) for c in calls]),
+                strides=torch.cat([call.strides for call in calls]),
+            )
+            .run()
+        )
+        pieces = (values.split(counts) for values in (fitted.shapes, fitted.axes, fitted.centres))
+        return [
+            replace(call.parts, shapes=shapes, axes=axes, centres=centres)
+            for call, shapes, axes, centres in zip(calls, *pieces, strict=True)
+        ]
 
 
 def moved_together(parts: Parts, systems: Tensor) -> Parts:

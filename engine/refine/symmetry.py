@@ -1,7 +1,7 @@
 """The mirror planes and the turn that carry most of a shape onto itself."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -9,12 +9,13 @@ from torch import Tensor
 
 from ..rays import unit
 from ..surface import Surface
+from .parts import Parts
 from .target import Target
 
 TOLERANCE = 0.008  # how far a point's image may lie from the surface
 LEAST_SHARE = 0.6  # of the surface, that a symmetry must hold for
 LEAST_TURN_SHARE = 0.85
-PROBES = 500
+PROBES = 500  # a cloud, which is noisier, gets more
 Score = Callable[[np.ndarray], np.ndarray]
 
 
@@ -28,11 +29,19 @@ class Symmetry:
     normals: Tensor  # (len(planes), 3)
     holds: Tensor  # (G, S) whether each surface point of the target lands on the surface
     wholly: float  # the share of points that must, for a place to count as symmetric
+    rough: bool  # whether it was found on a cloud, and so may lie a little askew
+
+    def following(self, before: Parts, after: Parts) -> "Symmetry":
+        """Moved with parts that have moved as a rigid whole."""
+        turn = after.axes[0] @ before.axes[0].T
+        shift, linear = after.centres[0] - turn @ before.centres[0], turn @ self.linear @ turn.T
+        shifts = self.shifts @ turn.T + shift - linear @ shift
+        return replace(self, linear=linear, shifts=shifts, normals=self.normals @ turn.T)
 
 
 def find_symmetry(surface: Surface, target: Target) -> Symmetry:
     """The surface must be in its own frame."""
-    probes = surface.points[surface.spread(PROBES)]
+    probes = surface.points[surface.spread(PROBES * (4 if surface.triangles is None else 1))]
 
     def score(maps: np.ndarray) -> np.ndarray:
         """(G, 4, 4) -> (G,) about the share of the surface that lands on itself."""
@@ -69,6 +78,7 @@ def find_symmetry(surface: Surface, target: Target) -> Symmetry:
         normals=tensor(normals),
         holds=tensor(misses) < TOLERANCE,
         wholly=0.93 if surface.triangles is None else 0.985,  # a cloud's gaps look like asymmetry
+        rough=surface.triangles is None,
     )
 
 
@@ -144,7 +154,7 @@ def _settle(
     for scale in (0.02, 0.01, 0.004, 0.002, 0.001):
         heights = normals @ probes.T - offsets[:, None]  # (G, N)
         images = probes - 2 * heights[..., None] * normals[:, None]
-        gaps, nearest = surface.tree.query(images, eps=1, distance_upper_bound=0.05)
+        gaps, nearest = surface.tree.query(images, distance_upper_bound=0.05)
         nearest = nearest % len(surface.points)
         facing = surface.normals[nearest]
         errors = ((images - surface.points[nearest]) * facing).sum(2)

@@ -1,13 +1,15 @@
 """What parts must explain: points on the source's surface, points inside it, and free space."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from ..surface import Surface
 from .field import Field
+from .solid import Solid
 from .tariff import Tariff
 
 LEAST_AREA = 0.02  # a hair is costed as if it had this much, since no part can be as thin
@@ -16,22 +18,26 @@ SOLID_DEPTH = 0.06  # a layer this thick under the surface weighs as much as the
 
 @dataclass(frozen=True)
 class Target:
+    """In a stack of several shapes' targets, points, weights and area have a row for each part."""
+
     points: Tensor  # (3, N): the S on the surface first
     weights: Tensor  # (N,) the surface's sum to 1
     normals: Tensor  # (3, S)
     samples: np.ndarray  # (S,) which of the surface's samples these are
-    area: float
+    area: Tensor  # (1, 1)
     field: Field
     tariff: Tariff
 
     @classmethod
-    def of(cls, surface: Surface, field: Field, count: int, tariff: Tariff) -> "Target":
+    def of(
+        cls, surface: Surface, solid: Solid, field: Field, count: int, tariff: Tariff
+    ) -> "Target":
         def tensor(array: np.ndarray) -> Tensor:
             return torch.tensor(array, dtype=torch.float32, device=field.device).contiguous()
 
         samples = surface.spread(count)
-        centres = np.random.default_rng(0).permutation(field.solid.centres)
-        solidity = min(1.0, len(centres) * field.solid.cell**3 / surface.area / SOLID_DEPTH)
+        centres = np.random.default_rng(0).permutation(solid.centres)
+        solidity = min(1.0, len(centres) * solid.cell**3 / surface.area / SOLID_DEPTH)
         inner = centres[: round(solidity * count / 3)]
         shares = [1 / len(samples), solidity / max(len(inner), 1)]
         return cls(
@@ -39,10 +45,26 @@ class Target:
             weights=tensor(np.repeat(shares, [len(samples), len(inner)])),
             normals=tensor(surface.normals[samples].T),
             samples=samples,
-            area=max(surface.area, LEAST_AREA),
+            area=tensor(np.full((1, 1), max(surface.area, LEAST_AREA))),
             field=field,
             tariff=tariff,
         )
+
+    @classmethod
+    def stack(cls, targets: list["Target"], counts: list[int]) -> "Target":
+        """For so many parts of each. They must have one `key`. Far points of no weight pad them."""
+        owners = torch.tensor(np.arange(len(counts)).repeat(counts), device=targets[0].field.device)
+        points = pad_sequence([target.points.T for target in targets], True, 10.0).mT
+        return replace(
+            targets[0],
+            points=points[owners],
+            weights=pad_sequence([target.weights for target in targets], True)[owners],
+            area=torch.cat([target.area for target in targets])[owners],
+            field=Field.stack([target.field for target in targets], owners),
+        )
+
+    def key(self) -> tuple[int, Tariff]:
+        return self.on_surface, self.tariff
 
     @property
     def bare(self) -> Tensor:

@@ -233,3 +233,10 @@ def test_refit_puts_a_moved_leg_back_and_keeps_the_links():
     )
     assert [part.kind for part in result.parts] == [part.kind for part in start.parts]
     np.testing.assert_allclose(result.parts[row].matrix, start.parts[row].matrix, atol=0.01)
+
+
+def test_a_thin_neck_gets_a_strut_and_the_bodies_keep_their_size():
+    blocks = [box((0.6, 0.5, 0.4), (0, 0, z)) for z in (-0.23, 0.23)]
+    result = abstract(trimesh.util.concatenate([*blocks, rod(0.012, 0.1, (0, 0, 0))]), detail=0.2)
+    assert counts(result) == (3, 2)
+    assert sorted(result.kinds[leg_kind(result)].size) == pytest.approx([0.2, 0.25, 0.3], abs=0.003)

@@ -159,8 +159,8 @@ def test_fine_tuning_starts_from_the_shipped_weights(tmp_path):
     assert main(["train", "procedural", *flags]) == 0
     tuned, shipped = load_network(tmp_path / "aissr.safetensors"), load_network(SHIPPED)
     assert tuned.config == shipped.config
-    change = (tuned.geometry.taper.weight - shipped.geometry.taper.weight).abs().max().item()
-    assert change == pytest.approx(5e-4, rel=0.02)  # Adam's first step is the learning rate
+    change = (tuned.heads.parts - shipped.heads.parts).abs().median().item()
+    assert change == pytest.approx(log(tmp_path)["learning_rate"][0], rel=0.1)  # Adam's first step
 
 
 def test_a_collapse_is_reported_while_the_run_goes_on(tmp_path, caplog):

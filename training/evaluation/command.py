@@ -42,6 +42,7 @@ def parser() -> argparse.ArgumentParser:
     add("--max-parts", type=int, default=PAPER_PARTS, help="default: %(default)s, the paper's M")
     add("--detail", type=float, default=Settings.detail, help="default: %(default)s")
     add("--parts", type=int, default=Settings.parts, help="exactly so many neural parts")
+    add("--no-proposals", action="store_true", help="search without the network's proposals")
     add("--no-refine", action="store_true", help="the cuboid or Neural Parts network alone")
     add(
         "--compare",
@@ -65,6 +66,7 @@ def main(argv: list[str]) -> int:
         args.method,
         args.max_parts,
         args.detail,
+        proposals=not args.no_proposals,
         weights=args.weights,
         device=args.device,
         refine=not args.no_refine,
