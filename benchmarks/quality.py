@@ -57,8 +57,10 @@ def main() -> None:
     parser.add_argument("--method", choices=METHODS, default=aissr.Settings.method)
     parser.add_argument("--max-parts", type=int, default=aissr.Settings.max_parts)
     parser.add_argument("--detail", type=float, default=aissr.Settings.detail)
+    parser.add_argument("--no-proposals", action="store_true", help="leave the network out")
     args = parser.parse_args()
     settings = {"method": args.method, "max_parts": args.max_parts, "detail": args.detail}
+    settings["proposals"] = not args.no_proposals
     scorer = runpy.run_path(str(args.scorer)) if args.scorer else {}
     rng = np.random.default_rng(args.posed)
 
