@@ -15,7 +15,7 @@ class Refusal(AissrError):
 
 def missing_module(name: str | None, extra: str) -> SetupError:
     return SetupError(
-        f"{name} is not installed. In AISSR's source folder, run: "
+        f"{str(name).partition('.')[0]} is not installed. In AISSR's source folder, run: "
         f'{sys.executable} -m pip install ".[{extra}]"'
     )
 

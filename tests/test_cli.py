@@ -77,8 +77,9 @@ def test_the_demo_keeps_a_chair_that_is_not_its_own(tmp_path, capsys):
 def test_the_manual_has_every_flag_and_its_json_example_loads():
     docs = Path(__file__).parents[1] / "docs"
     manual = (docs / "batch.md").read_text(encoding="utf-8")
-    flags = set(re.findall(r"--[a-z][a-z-]+", parser().format_usage())) - {"--link-repeats"}
-    assert {flag for flag in flags if f"`{flag}" not in manual} == set()
+    flags = set(re.findall(r"--[a-z][a-z-]+", parser().format_usage()))
+    named = set(re.findall(r"`(--[a-z-]+)", manual))
+    assert {flag for flag in flags if named.isdisjoint([flag, f"--no{flag[1:]}"])} == set()
     page = (docs / "json-format.md").read_text(encoding="utf-8")
     example = Abstraction.from_json(re.search("(?s)```json(.*?)```", page)[1])
     assert [part.mirrored for part in example.parts] == [False, False, True]

@@ -24,7 +24,8 @@ def test_every_target_is_written_with_the_source_and_a_lost_mesh_is_made_again(c
     table.write_text(f"mtllib wood.mtl\nusemtl Wood\nvt 0 0\n{table.read_text()}")
     (command.library / "wood.mtl").write_text("newmtl Wood\nmap_Kd wood.png\n")
     Image.new("RGB", (4, 4), "brown").save(command.library / "wood.png")
-    command.table("a & b.godot.off")  # whose parts must not take the place of the first's colliders
+    # A cone is no native shape. Its parts must not take the place of the first's colliders.
+    trimesh.creation.cone(0.3, 1).export(command.library / "a & b.godot.off")
     flags = "--max-parts", "2", *EVERY_TARGET
 
     result = command.run(*flags)

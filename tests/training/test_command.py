@@ -113,9 +113,9 @@ import torch
 from aissr.training.trainer import Trainer
 from aissr.training.run import Run
 backward, carry_out, rank = Trainer._backward, Run.carry_out, os.environ["RANK"]
-def spy(self, points):
-    torch.save(points, {str(tmp_path)!r} + f"/points{{rank}}")
-    return backward(self, points)
+def spy(self, examples):
+    torch.save(examples["points"], {str(tmp_path)!r} + f"/points{{rank}}")
+    return backward(self, examples)
 def twice(self, trainer):
     carry_out(Run(self.folder, 0 if rank == "1" else 99, 200, 0, []), trainer)
     assert trainer.step == 1
