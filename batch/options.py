@@ -15,7 +15,7 @@ SETTING_FLAGS: dict[str, dict[str, Any]] = {
     "detail": {"metavar": "X", "help": "0 gives the fewest parts, 1 the closest fit"},
     "link_repeats": {"help": "make repeated parts share one mesh"},
     "abstraction": {"choices": ABSTRACTIONS, "help": "which result the network method gives"},
-    "proposals": {"help": "let the refined method try the network's parts too"},
+    "proposals": {"help": "let the search for parts try the network's parts too"},
     "refine": {"help": "fit the cuboid or Neural Parts network's output to the shape"},
     "parts": {"metavar": "N", "help": "exactly so many neural parts; 0 leaves it to --detail"},
     "weights": {"metavar": "FILE", "help": "a .safetensors file in place of the shipped one"},

@@ -82,10 +82,10 @@ def main() -> None:
 
     commands = {"aissr": [*AISSR, "convert", "--device=cpu"]}
     commands |= {p: [sys.executable, HERE / "peers.py", p] for p in PEERS if p not in args.without}
-    seconds = {}
+    seconds, folders = {}, {name: args.out / f"{name}-results" for name in commands}
     for name, command in commands.items():
-        shutil.rmtree(args.out / name, ignore_errors=True)  # or its files would be skipped
-        seconds[name] = wall([*command, *files, "--out", args.out / name])
+        shutil.rmtree(folders[name], ignore_errors=True)  # or its files would be skipped
+        seconds[name] = wall([*command, *files, "--out", folders[name]])
 
     print("| What | Measured | Target |\n|---|---|---|")
     for peer, (title, times) in PEERS.items():
@@ -105,7 +105,7 @@ def main() -> None:
     columns = "error", "f1", "iou", "parts", "kinds", "twins"
     print("\n| | " + " | ".join(columns) + " |\n" + "|---" * (len(columns) + 1) + "|")
     for name in commands:
-        mean = scorer["mean"](scorer["score_folder"](args.meshes, args.out / name))
+        mean = scorer["mean"](scorer["score_folder"](args.meshes, folders[name]))
         row(name, *(f"{mean[column]:.3f}" for column in columns))
 
 

@@ -19,7 +19,7 @@ class Settings:
     detail: float = 0.5  # 0 gives the fewest parts, 1 the closest fit
     link_repeats: bool = True
     abstraction: str = "repeated"  # which of the paper's three the network method returns
-    proposals: bool = True  # whether the refined method also tries the network's parts
+    proposals: bool = True  # whether the search for parts also tries the network's parts
     weights: str | None = None  # None is the shipped file
     device: str = "auto"
     refine: bool = True  # False gives the cuboid or Neural Parts network's own output

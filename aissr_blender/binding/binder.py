@@ -66,6 +66,8 @@ def copy_source(result: Any) -> Any:
     copy = joined(meshes, naming.unique(f"{result.aissr.title}_Bound", bpy.data.objects), origin)
     bpy.context.view_layer.update()  # type: ignore[union-attr]
     set_visible(sources, False)
+    for obj in (obj for obj in sources if not obj.library):
+        obj.hide_render = True  # or its old shape would show through the copy
     result.aissr.sources.clear()
     results.set_sources(result, [copy])
     return copy
@@ -83,6 +85,10 @@ def unbind(result: Any, keep_shape: bool) -> None:
     for handle in (handle for handle in binding.handles if handle.part):
         for name in HANDLE_LOOK:
             setattr(handle.part, name, getattr(handle, name))
+    handled = {handle.part for handle in binding.handles}
+    for part in set(results.parts_of(result)) - handled:  # a copy of a handle has its look
+        if all(getattr(part, name) == value for name, value in HANDLE_LOOK.items()):
+            part.display_type, part.show_in_front, part.hide_render = "TEXTURED", False, False
     binding.targets.clear()
     binding.handles.clear()
     binding.version, binding.signature, binding.weights = 0, "", ""

@@ -114,5 +114,18 @@ def _facts(mesh: Any) -> list[Any]:
     keys = [_points(key) for key in mesh.shape_keys.key_blocks] if mesh.shape_keys else []
     weights = [(group.group, group.weight) for vertex in mesh.vertices for group in vertex.groups]
     slots = read(mesh.polygons, "material_index", 1, np.int32)
-    colours = [read(layer.data, "color", 4) for layer in mesh.color_attributes]
-    return [mesh_facts(mesh), mesh.materials[:], weights, checksum(slots, *keys, *colours)]
+    layers = [_values(a) for a in sorted(mesh.attributes, key=lambda a: a.name) if _holds_work(a)]
+    return [mesh_facts(mesh), mesh.materials[:], weights, checksum(slots, *keys, *layers)]
+
+
+def _holds_work(attribute: Any) -> bool:
+    """Creases, bevel weights, colours and the like. `mesh_facts` sees to the sharp ones."""
+    own = not attribute.name.startswith((".", "sharp_"))
+    return own and attribute.data_type != "STRING" and len(attribute.data) > 0
+
+
+def _values(attribute: Any) -> np.ndarray:
+    fields = attribute.data[0].bl_rna.properties
+    field = next(fields[name] for name in ("value", "vector", "color") if name in fields)
+    kind = {"BOOLEAN": bool, "INT": np.int32}.get(field.type, np.float32)
+    return read(attribute.data, field.identifier, max(field.array_length, 1), kind)

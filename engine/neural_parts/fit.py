@@ -62,7 +62,7 @@ class Fit:
         near = surface.points[self.rng.integers(len(surface.points), size=POOL)]
         spread = self.rng.choice((0.01, 0.04), (POOL, 1))
         self.queries = tensor(near + spread * self.rng.standard_normal((POOL, 3)))
-        self.inside = ~scene.field.look(self.queries.T[None])[1][0]
+        self.inside = scene.field.see(self.queries.T[None]).outside[0] == 0
 
     def run(self, progress: Callable[[float], None]) -> np.ndarray:
         """Each kind's vertices in its own frame, in the source's unit: (K, V, 3)."""
@@ -131,7 +131,8 @@ class Fit:
         Samples inside the source cost nothing, so that parts may reach into each other.
         """
         samples, directions, parts = self._samples(vertices)
-        distances, away = self.scene.field.protrusion(samples.detach().T[None])
+        seen = self.scene.field.see(samples.detach().T[None])
+        distances, away = seen.protrusion, seen.away()
         moved = distances[0] + ((samples - samples.detach()) * away[0].T.nan_to_num()).sum(1)
         to_source = (_softened(moved) * (distances[0] > 0)).mean()
 

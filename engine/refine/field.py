@@ -89,16 +89,6 @@ class Field:
         floor = self.floor.index_select(0, index).view(len(points), -1)
         return Sight(points - rows[:, :3], rows[:, 3:6], rows[:, 6], floor, slack[:, 0])
 
-    def look(self, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """For (P, 3, N): a `Sight`'s distance, whether the point is outside, and `away`."""
-        seen = self.see(points)
-        return seen.distance, seen.outside.bool(), seen.away()
-
-    def protrusion(self, points: Tensor) -> tuple[Tensor, Tensor]:
-        """How far (P, 3, N) stick out of the solid (P, N), and in which direction."""
-        seen = self.see(points)
-        return seen.protrusion, seen.away()
-
 
 class Sight:
     """Points (P, 3, N) beside their nearest samples."""

@@ -41,7 +41,7 @@ def joined(assembly: Assembly, surface: Surface, room: int, boxes: bool) -> Part
     small = gaps < SMALL_GAP
     assembly = _closed(assembly, pairs[small], points[small], SEAM_HARM)
 
-    # Whatever it costs, the result is in no more pieces than the source.
+    # More may be spent on the gaps at which the result would fall apart.
     points, gaps = _middles(assembly.parts, pairs, points)
     ends = tuple(np.sort(pairs.cpu().numpy()).T)
     lengths = coo_array((gaps.cpu().numpy().clip(0) + 1e-6, ends), (len(assembly.parts),) * 2)

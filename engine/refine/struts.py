@@ -25,8 +25,11 @@ def strutted(assembly: Assembly, pairs: Tensor, ends: Tensor, room: int, boxes: 
             twins, key = parts[pair[side, None]], frozenset((-1 - pair).tolist())
         if key not in done and len(twins) <= room:
             done.add(key)
-            room -= len(twins)
-            made.append(_rods(parts[pair[side, None]], twins, start, end))
+            rods = _rods(parts[pair[side, None]], twins, start, end)
+            # Where the source is only roughly symmetric, an image may hang in the air.
+            outside = assembly.target.field.see(rods.centres[..., None]).protrusion[:, 0]
+            made.append(rods[outside < outside.min() + GIRTH])
+            room -= len(made[-1])
     if not made:
         return assembly
     rods = Parts.join(*made).boxed() if boxes else Parts.join(*made)

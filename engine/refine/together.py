@@ -37,6 +37,14 @@ def submit(call: Call) -> Any:
 
 def together(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
     searches = [Search(job) for job in jobs]
+    try:
+        return _in_step(searches)
+    finally:  # after an error, those that are paused would hold their tensors for good
+        for search in filter(None, searches):
+            search.throw()
+
+
+def _in_step(searches: list[Search]) -> list[Any]:
     latest = {search: search.switch() for search in searches}  # its call, or in the end its result
     while paused := [search for search in searches if not search.dead]:
         groups = defaultdict(list)

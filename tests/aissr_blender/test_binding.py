@@ -268,7 +268,7 @@ def test_a_bevel_stays_live_and_an_array_needs_a_copy(table):
     ops.bind_source(copy=True)
     legs[0].data.aissr.size[2] = 1
     assert points(bpy.data.objects["Table_Bound"])[:, 2].min() == pytest.approx(-0.2)
-    assert points(table)[:, 2].min() == pytest.approx(0, abs=1e-6)
+    assert points(table)[:, 2].min() == pytest.approx(0, abs=1e-6) and table.hide_render
 
 
 def test_undo_and_redo_take_the_source_along(table):
@@ -334,3 +334,20 @@ def test_a_key_that_the_user_has_applied_is_not_made_again(table):
     assert leg_lengths(table) == pytest.approx(1)
     ops.unbind()
     assert leg_lengths(table) == pytest.approx(1)
+
+
+def test_a_part_that_was_duplicated_while_bound_renders_after_unbind(table):
+    result, top, _ = bound_table(table)
+    copy = top.copy()
+    result.objects.link(copy)
+    ops.unbind()
+    assert (copy.hide_render, copy.display_type) == (False, "TEXTURED")
+
+
+def test_unbind_keeps_a_crease_that_was_changed_on_a_mesh_that_had_been_shared(table):
+    table.data.attributes.new("crease_edge", "FLOAT", "EDGE")
+    other = add("Other", table.data)
+    bound_table(table)
+    table.data.attributes["crease_edge"].data[0].value = 1
+    ops.unbind()
+    assert [obj.data.attributes["crease_edge"].data[0].value for obj in (table, other)] == [1, 0]

@@ -79,9 +79,14 @@ def test_a_batch_takes_hardly_more_operations_than_one_shape(problems):
     assert len(six.names) < 1.3 * len(one.names)
 
 
-def test_an_error_in_one_shape_reaches_the_caller(problems):
+def test_an_error_in_one_shape_reaches_the_caller_and_ends_the_others(problems):
+    def paused():
+        with torch.inference_mode():
+            solve(*problems[0])
+
     with pytest.raises(ZeroDivisionError):
-        together([partial(solve, *problems[0]), lambda: 1 / 0])
+        together([paused, lambda: 1 / 0])
+    assert not torch.is_inference_mode_enabled()
 
 
 def test_the_kernels_never_wait_for_the_device(problems):
