@@ -19,6 +19,7 @@ from .neural_parts import predict as warps
 from .neural_parts.method import neural_parts
 from .refine.method import refine
 from .refine.refit import refit_parts
+from .refine.scene import Scene
 from .refine.together import together
 from .settings import Settings
 from .source import Source, clean
@@ -91,15 +92,14 @@ def _draft(source: Source, surface: Surface, settings: Settings, report: Progres
             return predict(surface, source.sites(), settings)
         case "cuboids", False:
             return cuboids.predict(surface, source.sites(), settings)
-        case "cuboids", _:
-            return cuboids.as_boxes(
-                refine(source, surface, coarser, report, cuboids.predict, boxes=True)
-            )
         case "neural-parts", False:
             return warps.predict(surface, source.sites(), settings)
         case "neural-parts", _:
             return neural_parts(source, surface, coarser, report)
-    return refine(source, surface, settings, report)
+    scene = Scene.of(surface, choose_device(settings.device))
+    if settings.method == "cuboids":
+        return cuboids.as_boxes(refine(source, scene, coarser, report, cuboids.predict, boxes=True))
+    return refine(source, scene, settings, report)
 
 
 def _prepare(

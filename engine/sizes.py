@@ -3,15 +3,24 @@
 from typing import Any
 
 from .errors import AissrError
-from .network.model import LIMITS
 
-_LIMITS = LIMITS | {"hidden": (2, 2048), "layers": (3, 24), "image": (32, 1024)}
+LIMITS = {
+    "points": (64, 65_536),
+    "parts": (1, 128),
+    "semantics": (1, 128),
+    "features": (2, 2048),
+    "width": (2, 256),
+    "group": (1, 256),
+    "hidden": (2, 2048),
+    "layers": (3, 24),
+    "image": (32, 1024),
+}
 
 
 def check_sizes(config: Any) -> None:
     for name, value in vars(config).items():
-        if name not in _LIMITS:
+        if name not in LIMITS:
             continue
-        low, high = _LIMITS[name]
+        low, high = LIMITS[name]
         if value not in range(low, high + 1):
             raise AissrError(f"{name} must be a whole number from {low} to {high}: {value!r}")

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .cube import triangulate
 from .errors import AissrError
+from .triangles import areas as triangle_areas
 
 MAX_TRIANGLES = 50_000_000
 MAX_POINTS = 50_000_000
@@ -83,12 +84,12 @@ def _clean_mesh(points: np.ndarray, faces: np.ndarray) -> Source:
     triangles = (np.cumsum(used, dtype=np.int32) - 1)[triangles]
     points = points[used]
     unit, centre, scale = _normalise(points, slice(None))
-    areas = np.linalg.norm(area_vectors(unit, triangles), axis=1)
+    areas = triangle_areas(unit[triangles])
     spanned = np.zeros(len(points), dtype=bool)
     spanned[triangles[areas > 0]] = True
     if spanned.any() and not spanned.all():  # a far-off face of no area must not set the scale
         unit, centre, scale = _normalise(points, spanned)
-        areas = np.linalg.norm(area_vectors(unit, triangles), axis=1) * (areas > 0)
+        areas = triangle_areas(unit[triangles]) * (areas > 0)
     if areas.sum() < 1e-7:
         raise AissrError("the faces have zero area")
     return Source(unit, triangles, areas, centre, scale, kept)
@@ -105,9 +106,3 @@ def _normalise(
     if scale < 1e-24:
         raise AissrError("all the vertices lie at one point, so the shape has zero area")
     return ((points - centre) / scale).astype(np.float32), centre, scale
-
-
-def area_vectors(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """Each triangle's normal times its area: (T, 3)."""
-    a, b, c = (vertices[corner] for corner in triangles.T)
-    return np.cross(b - a, c - a) / 2

@@ -8,7 +8,9 @@ from scipy.spatial import KDTree
 
 from .cube import triangulate
 from .rays import Occluder, random_directions, unit
-from .source import Source, area_vectors
+from .source import Source
+from .triangles import area_vectors
+from .triangles import areas as triangle_areas
 
 RAYS = 16  # each way, before a sample counts as hidden
 STRAY = 5  # times the gap that nine points in ten stay under
@@ -89,7 +91,7 @@ def mesh_surface(
 ) -> Surface:
     rng = np.random.default_rng(0)
     if areas is None:
-        areas = np.linalg.norm(area_vectors(vertices, triangles), axis=1)
+        areas = triangle_areas(vertices[triangles])
     total = np.cumsum(areas, dtype=float)
     ranks = rng.permutation(count)
     marks = (ranks + 0.5) / count * total[-1]
@@ -98,8 +100,9 @@ def mesh_surface(
     root = np.sqrt((1 - (total[chosen] - marks) / areas[chosen]).clip(0))
     across = ranks * (np.sqrt(5) - 1) / 2 % 1
     weights = np.stack([1 - root, root * (1 - across), root * across], 1).astype(np.float32)
-    points = np.einsum("nk,nki->ni", weights, vertices[triangles[chosen]])
-    normals = unit(area_vectors(vertices, triangles[chosen]))
+    corners = vertices[triangles[chosen]]
+    points = np.einsum("nk,nki->ni", weights, corners)
+    normals = unit(area_vectors(corners))
     occluder = Occluder(vertices, triangles)
     side = _open_side(occluder, points, normals, CLEARANCE, 1, rng)
     seen = side != 0

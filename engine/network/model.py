@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..errors import AissrError
+from ..sizes import check_sizes
 from .anchored import AnchoredHeads
 from .decoders import GeometryDecoder, PoseDecoder, Stage
 from .layers import SharedMLP
@@ -25,14 +26,6 @@ ENCODERS: dict[str, Callable[[int, int, int], nn.Module]] = {
     "pointmlp": PointMLP,
     "pointmlp-elite": partial(PointMLP, elite=True),
     "transformer": Transformer,
-}
-LIMITS = {
-    "points": (64, 65_536),
-    "parts": (1, 128),
-    "semantics": (1, 128),
-    "features": (2, 2048),
-    "width": (2, 256),
-    "group": (1, 256),
 }
 
 
@@ -54,9 +47,7 @@ class Config:
     def __post_init__(self) -> None:
         if self.encoder not in ENCODERS:
             raise AissrError(f"encoder must be one of {', '.join(ENCODERS)}, not {self.encoder!r}")
-        for name, (low, high) in LIMITS.items():
-            if (value := getattr(self, name)) not in range(low, high + 1):
-                raise AissrError(f"{name} must be a whole number from {low} to {high}: {value!r}")
+        check_sizes(self)
 
 
 class MembershipPursuit(nn.Module):

@@ -31,8 +31,8 @@ def neural_parts(
     search = replace(settings, parts=0)
     if count:
         search = replace(search, max_parts=count, detail=1.0)
-    draft = refine(source, surface, search, lambda done: progress(SEARCHING * done), predict)
     scene = Scene.of(surface, choose_device(settings.device))
+    draft = refine(source, scene, search, lambda done: progress(SEARCHING * done), predict)
     start = true_twins(start_from(draft, count), scene.upright)
     fit = Fit(start, scene, _trained(start, surface, settings))
     vertices = fit.run(lambda done: progress(SEARCHING + (1 - SEARCHING) * done))

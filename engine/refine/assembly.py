@@ -8,7 +8,7 @@ from torch import Tensor
 
 from . import cost
 from .evidence import Evidence, Pins
-from .parts import Parts, dense, group_min, membership
+from .parts import Parts, dense, group_min, leaders, membership
 from .solver import fit, moved_together
 from .target import Target
 
@@ -64,10 +64,9 @@ class Assembly:
         """`trial` is a new version of the parts in `rows` (R,), which are whole kinds. Take each
         kind whose cost rises by less than its parts' allowance (R,), and say which parts were."""
         old, new, kinds = self[rows], Assembly.of(trial, self.target), dense(trial.kinds)
-        members = membership(kinds)
-        others = self.without(trial.kinds[members.byte().argmax(1), None] == self.parts.kinds)
+        others = self.without(trial.kinds[leaders(kinds), None] == self.parts.kinds)
         rise = new.by_group(kinds, others) - old.by_group(kinds, others)
-        taken = (rise < members.float() @ (allowance + torch.zeros_like(old.own)))[kinds]
+        taken = (rise < membership(kinds).float() @ (allowance + torch.zeros_like(old.own)))[kinds]
         paid = self.paid.index_copy(0, rows, old.paid.lerp_(new.paid, taken.float()[:, None]))
         own = self.own.index_copy(0, rows, new.own.where(taken, old.own))
         return Assembly(

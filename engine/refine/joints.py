@@ -65,7 +65,7 @@ def _widest(parts: Parts, pairs: Tensor, points: Tensor) -> float:
 
 def _swollen(parts: Parts, pairs: Tensor, points: Tensor) -> Parts:
     """Close the hairline gaps that a fit leaves, by letting the lesser kind grow."""
-    for _ in range(3 if len(pairs) else 0):
+    for _ in range(3):
         points, gaps = _middles(parts, pairs, points)
         if not (hairline := (gaps > 0) & (gaps < SMALL_GAP)).any():
             break

@@ -5,12 +5,11 @@ from functools import partial
 
 import torch
 
-from ..device import choose_device, one_thread
+from ..device import one_thread
 from ..draft import Draft
 from ..network.predict import predict
 from ..settings import Settings
 from ..source import Source
-from ..surface import Surface
 from .assembly import Assembly
 from .classes import semantic_classes
 from .joints import joined
@@ -32,14 +31,13 @@ POLISH = (0.003, 0.002, 0.0015)  # blurs
 @torch.inference_mode()
 def refine(
     source: Source,
-    surface: Surface,
+    scene: Scene,
     settings: Settings,
     progress: Callable[[float], None],
     proposer: Proposer = predict,
     boxes: bool = False,
 ) -> Draft:
     """With `boxes`, every part is a crisp box with no taper or bend."""
-    scene = Scene.of(surface, choose_device(settings.device))
     target = scene.target(Tariff.for_detail(settings.detail))
     tensor = partial(torch.tensor, device=scene.field.device)
     problem = Problem(

@@ -107,7 +107,8 @@ def test_many_shapes_are_solved_in_order_and_a_bad_one_is_named():
 
 
 def test_whole_searches_run_in_a_batch(monkeypatch):
-    monkeypatch.setattr(pipeline, "choose_device", lambda name: torch.device("meta"))  # not a CPU
+    devices = iter(["meta"])  # not a CPU when it decides whether to batch, and a CPU after that
+    monkeypatch.setattr(pipeline, "choose_device", lambda name: torch.device(next(devices, "cpu")))
     results = aissr.abstract_many([(mesh.vertices, mesh.faces) for mesh in (table(), MESHES[0])])
     assert [(len(result.parts), len(result.kinds)) for result in results] == [(5, 2), (1, 1)]
     assert min(result.fit for result in results) > 0.97
