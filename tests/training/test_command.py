@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -76,6 +77,7 @@ Journal.record = fatal"""
     out = tmp_path / "killed"
     assert child(die_at_step_5, command(out, "--save-every=3", "--workers=1")).returncode == 9
     assert len(log(out)) == 5 and not same_weights(out, unbroken)
+    time.sleep(1)  # TensorBoard orders its files by the second in which they were opened
     assert main(command(out)) == 0
     assert same_weights(out, unbroken)
     assert (out / "log.csv").read_text() == (unbroken / "log.csv").read_text()
