@@ -1,7 +1,6 @@
 """Blender's side of the warm worker. Nothing here blocks."""
 
 import atexit
-import json
 import sys
 import time
 from dataclasses import asdict, replace
@@ -11,50 +10,60 @@ import numpy as np
 
 from ..engine.abstraction import Abstraction
 from ..engine.errors import AissrError
+from ..engine.ipc.child import Child, Crash, Fault, Refusal, python_command
 from ..engine.settings import Settings
-from ..engine.worker import CANCEL, INPUT, OUTPUT
-from .child import Child
-from .interpreter import engine_python, worker_command
+from .interpreter import engine_python
 from .reading import Shape
 
 PATIENCE = 2.0  # seconds for a cancelled run to stop, before the next one takes a new worker
-
-
-class Refusal(AissrError):
-    """The engine is well, but cannot solve this shape."""
+SHAPE, RESULT = "shape.npz", "result.npz"
 
 
 class Worker:
     def __init__(self, python: str, device: str) -> None:
         self.key = (python, device)
-        self.child = Child(worker_command(python), device)
-        self.description: dict[str, str] | None = None  # from `engine.worker.load`
-        self.busy = False
+        try:
+            self.child = Child(python_command(python), "engine.worker")
+        except Fault as error:
+            raise AissrError(f"the engine cannot start: {error}") from error
+        self.child.send("start", device=device)
+        self.description: dict[str, str] | None = None  # from `engine.worker.start`
         self.cancelled_at: float | None = None
-        self.last: dict[str, Any] = {}  # the latest event of the current run
+        self.refusal = ""  # of the current run
         self.fault = ""
+
+    @property
+    def busy(self) -> bool:
+        """With a run."""
+        return bool(self.description) and self.child.busy
 
     def update(self) -> None:
         if self.fault:
             return
-        alive = self.child.alive  # asked first, so that its last words are not missed
-        for event in self.child.events():
-            self.last = event
-            self.description = event.get("ready", self.description)
-            self.fault = event.get("fault", "")
-            if "done" in event:
-                self.busy, self.cancelled_at = False, None
-        if not alive and not self.fault:
-            self.fault = f"the engine stopped ({self.child.ending()}): try again"
-        if self.fault:
-            print(self.child.log(), file=sys.stderr)
-            self.child.kill()
+        try:
+            if self.child.poll():
+                self.description = self.child.value or self.description
+        except Refusal as error:
+            self.refusal = str(error)
+        except Fault as error:
+            self.fault = _explain(error)
+            print(self.child.log, file=sys.stderr)
+        if not self.child.busy:
+            self.cancelled_at = None
 
     @property
     def usable(self) -> bool:
         self.update()
         stuck = self.cancelled_at is not None and time.monotonic() > self.cancelled_at + PATIENCE
         return not self.fault and not stuck
+
+
+def _explain(fault: Fault) -> str:
+    if isinstance(fault, Crash):
+        return f"the engine stopped ({(fault.code > 0 and fault.last_line) or fault}): try again"
+    if fault.missing:
+        return f"the engine's Python has no {fault.missing}: install it, or set up the engine again"
+    return f"the engine failed: {fault}"
 
 
 current: Worker | None = None
@@ -92,7 +101,7 @@ class Job:
         """The share that is done, or None while the engine loads."""
         if not self._worker.description:
             return None
-        return float(self._worker.last.get("progress", 0.0)) if self._sent else 0.0
+        return self._worker.child.progress if self._sent else 0.0
 
     def poll(self) -> Abstraction | None:
         """The result, once there is one. Raises `AissrError` if there will be none."""
@@ -107,9 +116,9 @@ class Job:
         if not self._sent:
             self._send()
             return None
-        if "refusal" in worker.last:
-            raise Refusal(worker.last["refusal"])
-        with np.load(worker.child.folder / OUTPUT) as arrays:
+        if worker.refusal:
+            raise Refusal(worker.refusal)
+        with np.load(worker.child.folder / RESULT) as arrays:
             return replace(
                 Abstraction.from_json(arrays["abstraction"].item()),
                 instance_labels=arrays["instance_labels"],
@@ -118,7 +127,7 @@ class Job:
 
     def cancel(self) -> None:
         if self._sent and self._worker.busy and not self._worker.fault:
-            self._worker.child.send(CANCEL)
+            self._worker.child.cancel()
             self._worker.cancelled_at = time.monotonic()
 
     def _send(self) -> None:
@@ -127,9 +136,11 @@ class Job:
             arrays["faces"] = self._shape[1]
         if self._parts:
             arrays["start"] = self._parts.to_json(labels=False).encode()
+        child = self._worker.child
         try:
-            np.savez(self._worker.child.folder / INPUT, **arrays)
+            np.savez(child.folder / SHAPE, **arrays)
         except OSError as error:
             raise AissrError(f"cannot write to the temporary folder: {error.strerror}") from error
-        self._worker.busy, self._worker.last, self._sent = True, {}, True
-        self._worker.child.send(json.dumps(asdict(self._settings)))
+        self._worker.refusal, self._sent = "", True
+        files = {"shape": child.folder / SHAPE, "result": child.folder / RESULT}
+        child.send("solve", **files, settings=asdict(self._settings))

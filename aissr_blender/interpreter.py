@@ -8,7 +8,6 @@ from pathlib import Path
 
 import bpy
 
-from ..batch.processes import interpreter
 from ..engine.errors import AissrError
 from .preferences import preferences
 from .setup import environment
@@ -45,16 +44,12 @@ def running_python_has_torch() -> bool:
     return not (extensions and Path(spec.origin).is_relative_to(extensions))
 
 
-def worker_command(python: str) -> list[str]:
-    return [*interpreter(python), "-m", "engine.worker"]
-
-
 def _own_python(text: str) -> str:
     if not text.strip():
         raise AissrError("choose your Python in the add-on's preferences")
     path = Path(bpy.path.abspath(text.strip().strip('"'))).expanduser()
     # It may be the program, its name on the PATH, or the folder of a venv or a conda environment.
     for candidate in (path, environment.python_in(path), path / "python.exe"):
-        if found := shutil.which(candidate):
+        if found := shutil.which(str(candidate)):
             return str(Path(found).absolute())
     raise AissrError(f"there is no Python at {path}: correct it in the add-on's preferences")

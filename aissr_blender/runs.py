@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from ..engine.abstraction import Abstraction
 from ..engine.errors import AissrError
+from ..engine.ipc.child import Refusal
 from ..engine.settings import Settings
-from .client import Job, Refusal
+from .client import Job
 from .reading import Shape
 from .sources import Skipped
 

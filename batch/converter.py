@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 
 from ..engine.abstraction import Abstraction, Part
-from ..engine.errors import AissrError
+from ..engine.errors import AissrError, describe
+from ..engine.ipc.child import Refusal, blender_command, python_command
 from ..engine.settings import POOR_FIT
 from .checks import check_file
-from .child import Child, blender_command, python_command
-from .errors import Refusal, SetupError, describe
+from .errors import SetupError
 from .formats import ENGINE_INPUTS, PICTURE
 from .options import Options, Tools
 from .stamps import Stamp, stamp
+from .supervisor import Supervisor
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,15 @@ class Converter:
         self._settings = asdict(options.settings)
         self._scratch = Path(tempfile.mkdtemp(prefix="aissr-"))
         self._work = self._scratch / "work"
-        self._blender = Child(
+        self._blender = Supervisor(
             "Blender",
-            blender_command(tools.blender) if tools.blender else python_command(None),
+            blender_command(tools.blender) if tools.blender else python_command(),
             "aissr_blender.batch.steps",
             self._scratch,
             {"formats": options.formats},
             tools.threads,
         )
-        self._engine = Child(
+        self._engine = Supervisor(
             "the engine",
             python_command(tools.python),
             "batch.solving",

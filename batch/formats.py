@@ -18,14 +18,6 @@ OUTPUTS = {
     "fbx": (".fbx",),
     "usd": (".usd",),
 }
-# The file that each target of --colliders writes. URDF's meshes go into NAME.urdf.meshes.
-COLLIDERS = {
-    "unreal": ".unreal.fbx",
-    "godot": ".godot.glb",
-    "blender": ".physics.blend",
-    "mujoco": ".xml",
-    "urdf": ".urdf",
-}
 PICTURE = ".png"
 REPORT = "report.json"
 PAGE = "index.html"

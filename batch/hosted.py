@@ -4,7 +4,7 @@ import _thread
 import signal
 
 from .. import cli
-from ..engine.worker import listen
+from ..engine.ipc.server import listen
 
 
 def main(argv: list[str]) -> int:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from ..engine.colliders.targets import COLLIDERS
 from ..engine.errors import AissrError
 from ..engine.settings import ABSTRACTIONS, DEVICES, METHODS, MOST_PARTS, Settings
-from .formats import COLLIDERS, INPUTS, OUTPUTS, PICTURE
+from .formats import INPUTS, OUTPUTS, PICTURE
 
 SETTING_FLAGS: dict[str, dict[str, Any]] = {
     "method": {"choices": METHODS, "help": "how the parts are found"},

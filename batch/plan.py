@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from ..engine.colliders.targets import COLLIDERS
 from ..engine.errors import AissrError
-from .formats import COLLIDERS, INPUTS, RETIRED_INPUTS
+from .formats import INPUTS, RETIRED_INPUTS
 
 # An input called chair.godot.obj must not take the name of chair.obj's colliders.
 _TAGS = tuple(tag for suffix in COLLIDERS.values() if (tag := suffix.rpartition(".")[0]))

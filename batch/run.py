@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from queue import Empty, SimpleQueue
 
-from ..engine.errors import AissrError
+from ..engine.errors import AissrError, describe
 from . import report
 from .converter import Outcome
-from .errors import SetupError, describe
+from .errors import SetupError
 from .folder import OutputFolder
 from .formats import INPUTS, PAGE, REPORT
 from .options import Options

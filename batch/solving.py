@@ -1,4 +1,4 @@
-"""What the engine's process does for a batch. See `serving`."""
+"""What the engine's process does for a batch. See `engine.ipc`."""
 
 from pathlib import Path
 from typing import Any

@@ -47,8 +47,8 @@ def in_blender(slow: bool, cpu: bool) -> None:
     from aissr.aissr_blender import client
 
     client.stop()
-    call = "import sys, runpy; runpy.run_path(sys.argv[1])['unsolving_worker'](sys.argv[2:])"
-    client.worker_command = lambda python: [python, "-c", call, __file__]
+    call = "import sys, runpy; runpy.run_path(sys.argv[1])['unsolving_worker'](sys.argv[3:])"
+    client.python_command = lambda python: [python, "-c", call, __file__]
     button(clock, 12, 1, 1)  # which starts that worker
     rows["read, trip and 16 parts: 10,000 triangles"] = button(clock, 10_000, 1, 9)
     rows["button overhead: 1 object of 12 triangles"] = button(clock, 12, 1, 9)
@@ -183,10 +183,11 @@ def fixed_result(parts: int, kinds: int, faces: int = 0) -> Any:
 
 
 def unsolving_worker(argv: list[str]) -> None:
-    from aissr.engine import pipeline, worker
+    from aissr.engine import pipeline
+    from aissr.engine.ipc import server
 
     pipeline.run = lambda vertices, faces, *_: fixed_result(16, 16, len(faces))
-    os._exit(worker.main(argv))
+    server.main(argv)
 
 
 def main() -> None:

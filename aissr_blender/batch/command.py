@@ -43,8 +43,8 @@ def _convert(program: str, argv: list[str]) -> int:
     import signal
     import subprocess
 
-    from ...batch.child import python_command
     from ...batch.options import parser
+    from ...engine.ipc.child import python_command
     from ..interpreter import engine_python
 
     args = parser(program).parse_args(argv)

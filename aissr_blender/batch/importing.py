@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...batch.errors import last_line
 from ...batch.mending import Mended, mark_strays
 from ...batch.shapes import TO_Z_UP
-from ...engine.errors import AissrError
+from ...engine.errors import AissrError, last_line
 
 # Validation is slow, and moves vertices that are not finite to zero.
 IMPORTERS: dict[str, tuple[str, dict[str, Any]]] = {

@@ -1,4 +1,4 @@
-"""What Blender's process does for a batch. `batch.serving` calls these by name.
+"""What Blender's process does for a batch. `engine.ipc` calls these by name.
 
 Between them the scene is as new, but for any parts that were built in it.
 """
@@ -9,10 +9,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...batch.formats import COLLIDERS
 from ...batch.mending import mend, restore_strays
 from ...batch.shapes import count_strays, load_shape, save_shape
 from ...engine.abstraction import Abstraction
+from ...engine.colliders.targets import COLLIDERS
 from ...engine.errors import AissrError
 from ...engine.source import MAX_POINTS, MAX_TRIANGLES
 from .. import naming, properties

@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...batch.formats import COLLIDERS
 from ...engine.colliders.bodies import Body, Placed, make_bodies, smooth_mesh
+from ...engine.colliders.targets import COLLIDERS
 from ...engine.errors import AissrError
 from ...engine.geometry import Mesh, Superquadric
 from ..arrays import scaling, transformed, translation

@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ...batch.formats import COLLIDERS
 from ...engine.colliders.bodies import Body
 from ...engine.colliders.mjcf import mjcf
+from ...engine.colliders.targets import COLLIDERS
 from ...engine.colliders.urdf import urdf
 from .. import naming
 from .games import write_godot, write_unreal

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ...engine.errors import AissrError
-from ..child import NO_WINDOW
+from ...engine.ipc.child import NO_WINDOW
 
 TORCH_INDEX = "https://download.pytorch.org/whl/"
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import bpy
 
 from ...engine.errors import AissrError
-from ..child import NO_WINDOW, ROOT
+from ...engine.ipc.child import NO_WINDOW
 from ..preferences import PACKAGE
 from .record import python_in, python_version, read_record, write_record
 
+ROOT = Path(__file__).resolve().parents[2]
 HOW = "press Set Up Engine, or run `blender --background --command aissr setup`"
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import bpy
 
 from ...engine.errors import AissrError
+from ...engine.ipc.child import Child, Crash, python_command
 from .. import client
-from ..child import ROOT, Child
 from . import environment
 from .builds import Build
 
@@ -34,25 +34,28 @@ class Installation:
             "download": download and str(Path(download).absolute()),
         }
         client.stop()  # Windows cannot replace an environment that is in use
-        launcher = [sys.executable, "-I", "-B", str(ROOT / "batch" / "launch.py"), "--"]
-        self._child = Child([*launcher, "aissr_blender.setup.installer"], plan)
-        self.progress, self.text = 0.0, "Starting"
+        self._child = Child(python_command(), "aissr_blender.setup.installer")
+        self._child.send("install", plan=plan)
+
+    @property
+    def progress(self) -> float:
+        return self._child.progress
+
+    @property
+    def text(self) -> str:
+        return self._child.text or "Starting"
 
     def poll(self) -> bool:
         """Whether it is done. Raises `AissrError` if it has failed."""
-        alive, done, fault = self._child.alive, False, ""
-        for event in self._child.events():
-            self.progress = event.get("progress", self.progress)
-            self.text = event.get("text", self.text)
-            done, fault = event.get("done", done), event.get("fault", fault)
-        if not (done or fault or alive):
-            fault = f"it stopped ({self._child.ending()}): try again"
-        if fault:
-            print(self._child.log(), file=sys.stderr)
-        if done or fault:
+        try:
+            done = self._child.poll()
+        except AissrError as error:
             self._child.kill()
-        if fault:
-            raise AissrError(f"set-up failed: {fault}")
+            print(self._child.log, file=sys.stderr)
+            cause = f"it stopped ({error}): try again" if isinstance(error, Crash) else error
+            raise AissrError(f"set-up failed: {cause}") from error
+        if done:
+            self._child.kill()
         return done
 
     def wait(self, on_progress: Callable[[], None] = lambda: None) -> None:

@@ -1,17 +1,15 @@
-"""The child process that makes the environment. It speaks as `engine.worker` does.
+"""The child process that makes the environment. See `engine.ipc`.
 
 It builds in a scratch folder and renames that once the engine has loaded there, so an environment
 is whole or absent. When its stdin closes, it stops and clears up.
 """
 
-import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import threading
 from collections import deque
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -19,22 +17,21 @@ from pathlib import Path
 from typing import Any
 
 from ...engine.errors import AissrError
-from ...engine.worker import Cancelled, listen, tell
-from ..child import NO_WINDOW, ROOT
+from ...engine.ipc import server
+from ...engine.ipc.child import NO_WINDOW
 from .builds import Build, size_text
 from .record import python_in, write_record
 
+ROOT = Path(__file__).resolve().parents[2]
 SCRATCH = "unfinished-"
 DOWNLOAD_SHARE = 0.6  # of the progress bar
-CHECK = "from engine.worker import Settings, load; load(Settings())"
+CHECK = "from engine.worker import start; start('auto')"
 
 
 class Installer:
-    def __init__(self, folder: Path, plan: dict[str, Any]) -> None:
-        self.folder, self.plan = folder, plan
+    def __init__(self, plan: dict[str, Any]) -> None:
+        self.plan = plan
         self.build = Build(*plan["build"])
-        self.cancelled = threading.Event()
-        self.process: subprocess.Popen[str] | None = None
         self.fetched = self.fetching = 0  # bytes of whole files, and of the current one
         self.done = 0.0
 
@@ -90,19 +87,14 @@ class Installer:
 
     def install(self, command: list[str], environment: Path) -> None:
         """pip says nothing while it unpacks, so the progress is the environment's growth."""
-        finished, first = threading.Event(), self.done
+        first = self.done
 
-        def watch() -> None:
-            while not finished.wait(1):
-                files = sum(len(names) for _, _, names in os.walk(environment))
-                self.report(first + (0.92 - first) * files / (files + 6000), "Installing")
+        def watch(line: str) -> None:
+            files = sum(len(names) for _, _, names in os.walk(environment))
+            self.report(first + (0.92 - first) * files / (files + 6000), "Installing")
 
         self.report(first, "Installing")
-        threading.Thread(target=watch, daemon=True).start()
-        try:
-            self.call(command)
-        finally:
-            finished.set()
+        self.call(command, watch)
 
     def downloading(self, line: str) -> None:
         if found := re.fullmatch(r"Progress (\d+) of \d+", line):
@@ -114,8 +106,7 @@ class Installer:
 
     def report(self, done: float, text: str) -> None:
         self.done = max(self.done, done)
-        if not self.cancelled.is_set():
-            tell(self.folder, progress=self.done, text=text)
+        server.report(self.done, text)
 
     def call(self, command: list[str], on_line: Callable[[str], None] = lambda line: None) -> None:
         last: deque[str] = deque(maxlen=30)
@@ -127,22 +118,17 @@ class Installer:
             text=True,
             errors="replace",
             creationflags=NO_WINDOW,
-        ) as self.process:
-            if self.cancelled.is_set():
-                self.process.kill()
-            for line in filter(None, map(str.strip, self.process.stdout or ())):
-                on_line(line)
-                last.append(line)
-        if self.cancelled.is_set():
-            raise Cancelled
-        if self.process.returncode:
+        ) as process:
+            try:
+                for line in filter(None, map(str.strip, process.stdout or ())):
+                    on_line(line)
+                    last.append(line)
+            except server.Cancelled:
+                process.kill()
+                raise
+        if process.returncode:
             print(*last, sep="\n", flush=True)
             raise AissrError(explain(list(last), self.plan["wheels"]))
-
-    def cancel(self) -> None:
-        self.cancelled.set()
-        if self.process:
-            self.process.kill()
 
 
 def explain(output: list[str], wheels: str) -> str:
@@ -182,17 +168,10 @@ def _swap(made: Path, target: Path, old: Path) -> None:
         raise
 
 
-def main(argv: list[str]) -> int:
-    installer = Installer(Path(argv[0]), json.loads(argv[1]))
-    listen(lambda line: None, installer.cancel)
+def install(plan: dict[str, Any]) -> None:
     try:
-        installer.run()
-        tell(installer.folder, done=True)
-    except Cancelled:
-        shutil.rmtree(installer.folder, ignore_errors=True)
-    except AissrError as error:
-        tell(installer.folder, fault=str(error))
+        with server.cleanup_lock:
+            Installer(plan).run()
     except OSError as error:
         advice = "close other Blender windows, check that the folder is writable, and try again"
-        tell(installer.folder, fault=f"{error.strerror} ({error.filename}): {advice}")
-    os._exit(0)  # a normal exit would wait for the thread's lock on stdin
+        raise AissrError(f"{error.strerror} ({error.filename}): {advice}") from error

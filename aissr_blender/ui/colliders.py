@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ...batch.formats import COLLIDERS
+from ...engine.colliders.targets import COLLIDERS
 from ...engine.errors import AissrError
 from .actions import ResultAction, counted, shown_result
 from .panels import Folded, OfResult

@@ -8,8 +8,8 @@ import pytest
 
 from aissr.aissr_blender.building import build
 from aissr.aissr_blender.results import is_edited
-from aissr.batch.formats import COLLIDERS
 from aissr.engine.abstraction import Abstraction, Part
+from aissr.engine.colliders.targets import COLLIDERS
 from aissr.engine.geometry import Superquadric
 
 from .scenes import add, bounds, edit_mode, points, pose, select, table_mesh, table_result, volume

@@ -2,7 +2,7 @@
 
 import os
 import re
-import site
+import sys
 import threading
 import time
 import tomllib
@@ -20,6 +20,7 @@ from aissr.engine.errors import AissrError
 
 PROJECT = tomllib.loads((Path(__file__).resolve().parents[2] / "pyproject.toml").read_text())
 NAMES = [re.match(r"[\w-]+", line)[0] for line in PROJECT["project"]["dependencies"]]
+LIBRARIES = [folder for folder in sys.path if folder.endswith("site-packages")]
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="borrows this Python's torch")
 
 IMPORTS = """
@@ -43,7 +44,7 @@ def write_wheel(folder, name, version=None):
     folder.mkdir(exist_ok=True, parents=True)
     name = name.replace("-", "_")
     with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
-        wheel.writestr(f"{name}.pth", "\n".join(site.getsitepackages()))
+        wheel.writestr(f"{name}.pth", "\n".join(LIBRARIES))
         wheel.writestr(f"{name}.bin", bytes(600_000))  # pip shows no progress for a small file
         info = f"{name}-{version}.dist-info"
         wheel.writestr(

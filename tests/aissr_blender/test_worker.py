@@ -11,8 +11,8 @@ import pytest
 from aissr.aissr_blender import client
 from aissr.aissr_blender.abstracting import Abstracting
 from aissr.aissr_blender.ui.status import status
+from aissr.engine.errors import describe
 from aissr.engine.settings import Settings
-from aissr.engine.worker import explain
 
 from .scenes import results, table_mesh
 
@@ -79,9 +79,9 @@ def test_bad_weights_are_named(tmp_path):
 
 
 def test_running_out_of_memory_is_explained():
-    assert "GPU ran out" in explain(RuntimeError("CUDA out of memory. Tried to allocate 2 GiB"))
-    assert "GPU ran out" in explain(RuntimeError("MPS backend out of memory"))
-    assert "computer ran out" in explain(MemoryError())
+    assert "GPU ran out" in describe(RuntimeError("CUDA out of memory. Tried to allocate 2 GiB"))
+    assert "GPU ran out" in describe(RuntimeError("MPS backend out of memory"))
+    assert "computer ran out" in describe(MemoryError())
 
 
 def test_a_python_that_does_not_exist_is_named(addon):
@@ -91,9 +91,9 @@ def test_a_python_that_does_not_exist_is_named(addon):
         bpy.ops.aissr.abstract_selected()
 
 
-def test_a_python_without_torch_is_explained(addon, tmp_path):
+def test_a_python_without_the_libraries_is_explained(addon, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
     table_mesh()
     addon.use_own_python, addon.python = True, str(tmp_path)
-    with pytest.raises(RuntimeError, match="Python has no torch"):
+    with pytest.raises(RuntimeError, match="Python has no numpy"):
         bpy.ops.aissr.abstract_selected()

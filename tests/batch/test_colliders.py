@@ -9,7 +9,7 @@ import numpy as np
 import trimesh
 from PIL import Image
 
-from aissr.batch.formats import COLLIDERS
+from aissr.engine.colliders.targets import COLLIDERS
 
 EVERY_TARGET = [f"--colliders={target}" for target in COLLIDERS]
 

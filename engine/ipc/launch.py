@@ -3,7 +3,7 @@
     python -P launch.py -- MODULE ARG...
     blender --background --python launch.py -- MODULE ARG...
 
-It loads the folder above as `aissr`, whatever that folder is called.
+It loads the package's root as `aissr`, whatever that folder is called.
 """
 
 import sys
@@ -12,7 +12,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 if __name__ == "__main__":
-    spec = spec_from_file_location("aissr", Path(__file__).resolve().parents[1] / "__init__.py")
+    spec = spec_from_file_location("aissr", Path(__file__).resolve().parents[2] / "__init__.py")
     assert spec and spec.loader
     sys.modules["aissr"] = module_from_spec(spec)
     spec.loader.exec_module(sys.modules["aissr"])
