@@ -13,10 +13,25 @@ Mesh = tuple[np.ndarray, np.ndarray]  # vertices (V, 3), and outward faces (F, 3
 MAX_RESOLUTION = 64
 
 
+def numbers(name: str, values: object, whole: bool = False) -> np.ndarray:
+    """A number, or rows of them, as an array. As in JSON, 6.0 counts as whole."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise AissrError(f"{name} must be rows of equal length") from error
+    if array.dtype.kind not in "fiu" or not (abs(array) <= (2**31 - 1 if whole else 1e30)).all():
+        raise AissrError(f"{name} must be finite number(s) of a usable size: {values!r:.60}")
+    if whole and (array % 1).any():
+        raise AissrError(f"{name} must be whole number(s): {values!r:.60}")
+    return array.astype(np.int32 if whole else float)
+
+
 def _check(name: str, values: object, count: int, low: float, high: float) -> None:
-    array = np.asarray(values, dtype=float)
+    array = numbers(name, values)
     if array.shape != (count,) or not ((low <= array) & (array <= high)).all():
-        raise AissrError(f"{name} must be {count} number(s) from {low:g} to {high:g}: {values}")
+        raise AissrError(
+            f"{name} must be {count} number(s) from {low:g} to {high:g}: {values!r:.60}"
+        )
 
 
 def _check_size(size: object) -> None:
@@ -38,6 +53,7 @@ class Superquadric:
         _check("taper", self.taper, 2, -superquadric.MAX_TAPER, superquadric.MAX_TAPER)
         _check("bend", self.bend, 2, -superquadric.MAX_BEND, superquadric.MAX_BEND)
         _check("resolution", [self.resolution], 1, 1, MAX_RESOLUTION)
+        object.__setattr__(self, "resolution", int(numbers("resolution", self.resolution, True)))
 
     @classmethod
     def from_shape(cls, shape: np.ndarray, resolution: int = 6) -> "Superquadric":
@@ -83,14 +99,16 @@ class FreeForm:
 
     def __post_init__(self) -> None:
         _check_size(self.size)
-        vertices, faces = np.asarray(self.vertices, dtype=float), np.asarray(self.faces)
-        if vertices.shape[1:] != (3,) or not np.isfinite(vertices).all():
+        vertices, faces = numbers("vertices", self.vertices), numbers("faces", self.faces, True)
+        if vertices.shape[1:] != (3,):
             raise AissrError("a free-form mesh needs finite vertices of three numbers each")
         if faces.shape[1:] not in ((3,), (4,)) or not np.isin(faces, range(len(vertices))).all():
             raise AissrError("a free-form mesh needs triangles or quads that index its vertices")
+        if not np.diff(np.sort(faces)).all():
+            raise AissrError("a free-form mesh has a face that uses one vertex twice")
 
     def mesh(self) -> Mesh:
-        return np.multiply(self.vertices, self.size), np.array(self.faces)
+        return np.multiply(self.vertices, self.size), np.array(self.faces, dtype=int)
 
 
 Geometry = Superquadric | Box | FreeForm
