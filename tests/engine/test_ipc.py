@@ -13,7 +13,7 @@ from aissr.engine.ipc import server
 
 def add(a, b): return a + b
 def refuse(): raise AissrError("not this one")
-def fail(): print("стол"); import no_such_module
+def fail(): print("机"); import no_such_module
 def crash(): print("last words"); os._exit(3)
 def hang(): time.sleep(600)
 def work():
@@ -41,7 +41,7 @@ def call(child, function, **arguments):
 
 def test_the_launcher_reaches_the_packages_modules():
     child = Child(python_command(), "engine.errors")
-    assert call(child, "last_line", text="table\nстол") == "стол"
+    assert call(child, "last_line", text="table\n机") == "机"
     child.kill()
     assert not child.alive and not child.folder.exists()
 
@@ -62,7 +62,7 @@ def test_a_fault_stops_the_child_and_keeps_its_log(child):
     with pytest.raises(Fault) as fault:
         call(child, "fail")
     assert fault.value.missing == "no_such_module" and not child.alive
-    assert "стол" in child.log and "Traceback" in child.log
+    assert "机" in child.log and "Traceback" in child.log
 
 
 def test_a_crash_gives_its_code_and_last_line(child):
