@@ -2,14 +2,17 @@
 
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 
 from ..engine.abstraction import Abstraction
 from ..engine.settings import Settings
 from . import results, segments
 from .arrays import is_similarity
+from .binding.binder import at_rest
 from .building import build, build_copy
 from .kinds.links import flip_mirror_twins
+from .removal import is_removable, leave_scene, remove
 from .runs import Run, Task, by_uid
 from .sources import Group, Skipped, Source, read_groups
 from .transforms import world_of
@@ -38,7 +41,8 @@ class Abstracting(Run):
         expendable: list[Any],
     ) -> None:
         """`expendable` are the edited results that the user has agreed to replace."""
-        self._sources, empty = read_groups(groups)
+        with at_rest(filter(is_removable, expendable)):  # as replacing them will leave the sources
+            self._sources, empty = read_groups(groups)
         self._originals = [source for source in self._sources if source.same_as is None]
         self._flip_mirrored = flip_mirrored
         self._agreed = {results.fingerprint(result) for result in expendable}
@@ -52,11 +56,12 @@ class Abstracting(Run):
             for original, abstraction in zip(self._originals, self.solved, strict=False)
             if abstraction
         ]
-        self._make_way(context.scene, [p.objects for *_, places in work for p in places])
+        copies = self._make_way(context.scene, [p.objects for *_, places in work for p in places])
         made = [result for item in work for result in _build_all(*item)]
         if self._flip_mirrored:
             flip_mirror_twins(part for result in made for part in result.objects)
         for result in made:
+            results.add_copies(result, copies.get(frozenset(results.sources_of(result)), ()))
             result.aissr.stamp = results.fingerprint(result)
         return made
 
@@ -71,16 +76,25 @@ class Abstracting(Run):
                 self.skipped.append((source.name, "it left the scene during the run"))
         return places
 
-    def _make_way(self, scene: Any, sources: list[list[Any]]) -> None:
-        """Remove earlier results, but not edits that the user did not agree to lose."""
+    def _make_way(
+        self, scene: bpy.types.Scene, sources: list[list[bpy.types.Object]]
+    ) -> dict[frozenset[bpy.types.Object], list[bpy.types.Object]]:
+        """Remove earlier results, but not edits that the user did not agree to lose.
+
+        Returns the copies that were made from them, by their sources.
+        """
         earlier = results.earlier_results(scene)
-        old = [result for objects in sources for result in earlier.get(frozenset(objects), ())]
-        for result, stamp in [(result, results.fingerprint(result)) for result in old]:
-            if stamp == result.aissr.stamp or stamp in self._agreed:
-                results.remove(result)
-            else:
+        old = {key: earlier.get(key, []) for key in map(frozenset, sources)}
+        copies = {key: [c for r in own for c in results.copies_of(r)] for key, own in old.items()}
+        stamps = [(r, results.fingerprint(r)) for own in old.values() for r in own]
+        for result, stamp in stamps:
+            expendable = stamp == result.aissr.stamp or stamp in self._agreed
+            if expendable and is_removable(result):
+                remove(result, scene)
+            elif not (expendable and leave_scene(result, scene)):
                 result.aissr.kept = True
                 self.kept.append(result.name)
+        return copies
 
 
 def _build_all(original: Source, abstraction: Abstraction, places: list[Place]) -> list[Any]:

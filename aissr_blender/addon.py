@@ -7,7 +7,7 @@ import bpy
 
 from . import options, preferences, properties
 from .batch import command
-from .handlers import HANDLERS
+from .handlers import HANDLERS, unwatch_windows, watch_windows
 from .ui import assets, binding, colliders, engine, panels, parts, solving
 from .ui.status import status
 
@@ -31,6 +31,7 @@ def register() -> None:
         getattr(bpy.types, menu).append(draw)
     for handlers, handler in HANDLERS:
         handlers.append(handler)
+    watch_windows()
     command.register()
 
 
@@ -41,6 +42,7 @@ def unregister() -> None:
     for timer in filter(bpy.app.timers.is_registered, engine.TIMERS):
         bpy.app.timers.unregister(timer)
     command.unregister()
+    unwatch_windows()
     for handlers, handler in HANDLERS:
         handlers.remove(handler)
     for menu, draw in MENUS.items():

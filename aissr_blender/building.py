@@ -31,7 +31,7 @@ def build(
     `move` (4, 4) is a similarity that takes the whole result elsewhere.
     """
     name = naming.stem(name)
-    collection = _new_result(name, abstraction.fit, parent)
+    collection = new_result(name, abstraction.fit, parent)
     base = np.eye(4) if move is None else move
     if root:
         vertices = np.concatenate([v for v, _ in abstraction.meshes()] or [np.zeros((1, 3))])
@@ -61,7 +61,7 @@ def build(
 
 def build_copy(original: Any, name: str, move: np.ndarray) -> Any:
     """The same result again, with the same meshes, after the similarity `move`."""
-    collection = _new_result(naming.stem(name), original.aissr.fit, None)
+    collection = new_result(naming.stem(name), original.aissr.fit, None)
     root = original.aissr.root
     mirror = _add_root(collection, move @ np.array(root.matrix_basis), root.empty_display_size)
     for part in filter(is_part, original.objects):
@@ -70,7 +70,8 @@ def build_copy(original: Any, name: str, move: np.ndarray) -> Any:
     return collection
 
 
-def _new_result(name: str, fit: float, parent: bpy.types.Collection | None) -> Any:
+def new_result(name: str, fit: float, parent: bpy.types.Collection | None) -> Any:
+    """An empty one."""
     taken = {*bpy.data.collections.keys(), *bpy.data.objects.keys()}
     collection: Any = bpy.data.collections.new(naming.unique(f"{name}_Parts", taken))
     collection.aissr.version, collection.aissr.fit = FORMAT_VERSION, fit
@@ -84,6 +85,7 @@ def _add_root(collection: Any, matrix: np.ndarray, size: float) -> np.ndarray:
     """A root is never mirrored. Returns what is left of the matrix for the parts."""
     mirror = MIRROR if np.linalg.det(matrix) < 0 else np.eye(4)
     root: Any = bpy.data.objects.new(collection.name, None)
+    naming.give(root, root.name)
     root.empty_display_size = size
     root.aissr_root = True
     set_pose(root, matrix @ mirror)
@@ -94,6 +96,7 @@ def _add_root(collection: Any, matrix: np.ndarray, size: float) -> np.ndarray:
 def _add_part(collection: Any, mesh: Any, pose: np.ndarray) -> Any:
     """`pose` is relative to the collection's root, if it has one."""
     part = bpy.data.objects.new(naming.numbered(mesh.name, bpy.data.objects), mesh)
+    naming.give(part, part.name)
     part.parent = collection.aissr.root
     set_pose(part, pose)
     collection.objects.link(part)

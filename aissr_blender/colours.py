@@ -15,6 +15,7 @@ from ..engine.errors import AissrError
 from . import palette
 from .arrays import read, transformed
 from .merging import copy_meshes, face_of_each_triangle
+from .ownership import discard_materials
 from .results import not_an_edit, parts_of
 from .sources import living_sources, source_under
 from .transforms import world_of
@@ -35,7 +36,7 @@ def recolour(result: Any, by: str) -> None:
             if slot.link == "OBJECT":
                 replaced.add(slot.material)
                 slot.material, slot.link = None, "DATA"
-        bpy.data.batch_remove([m for m in replaced if palette.is_generated(m) and not m.users])
+        discard_materials(replaced - set(materials))
         for index, (part, material) in enumerate(zip(parts, materials, strict=True)):
             if by == "PART":
                 material = palette.new_material(part.name, index)

@@ -1,16 +1,13 @@
-"""What the add-on does when Blender loads, undoes, saves or duplicates."""
+"""What the add-on does when Blender loads, undoes, saves, duplicates, hides or renders."""
 
-import re
 import sys
 from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
 
-from .properties import FORMAT_VERSION, is_bound
+from .properties import is_bound, is_muted, stored
 from .ui.status import status
-
-_COPY = re.compile(r"\.\d{3,}$")
 
 
 @persistent
@@ -19,6 +16,17 @@ def before_load(*_: Any) -> None:
     status.notes.clear()
     if following := sys.modules.get(f"{__package__}.binding.following"):
         following.forget(rigs=True)
+
+
+@persistent
+def after_load(*_: object) -> None:
+    watch_windows()
+    if _has_results() and (scene := bpy.context.scene):
+        from . import duplicates, rendering
+
+        duplicates.adopt_results(scene)  # version 0.1 left them inside the first
+        rendering.note_muted()
+        rendering.follow(bpy.context.view_layer)
 
 
 @persistent
@@ -32,7 +40,7 @@ def after_undo(*_: Any) -> None:
 
 @persistent
 def before_save(*_: Any) -> None:
-    if any(collection.aissr.version for collection in bpy.data.collections):  # type: ignore[attr-defined]
+    if _has_results():
         from .results import forget_deleted_objects
 
         forget_deleted_objects()
@@ -47,33 +55,68 @@ def follow_parts(*_: Any) -> None:
 
 
 @persistent
-def after_update(scene: Any, depsgraph: Any) -> None:
-    """Shift+D copies a kind's mesh as NAME.001. Name and colour that as the new kind it is."""
-    if not (depsgraph.id_type_updated("MESH") and depsgraph.id_type_updated("COLLECTION")):
+def adopt_duplicates(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    if depsgraph.mode != "VIEWPORT" or not depsgraph.id_type_updated("COLLECTION"):
         return
-    for update in depsgraph.updates:
-        mesh = update.id.original
-        if not isinstance(mesh, bpy.types.Mesh) or not _COPY.search(mesh.name):
-            continue
-        original = bpy.data.meshes.get(_COPY.sub("", mesh.name))
-        if original and _is_fresh_copy(mesh, original):
-            from .kinds.links import christen
+    blocks = (update.id.original for update in depsgraph.updates if update.id)
+    kinds = [b for b in blocks if isinstance(b, bpy.types.Mesh) and b.aissr.version]  # type: ignore[attr-defined]
+    if kinds or _has_results():
+        from . import duplicates
 
-            if parts := [obj for obj in scene.objects if obj.data == mesh]:
-                christen(mesh, parts)
+        duplicates.adopt_results(scene)
+        duplicates.adopt_kinds(kinds, scene)
 
 
-def _is_fresh_copy(mesh: Any, original: Any) -> bool:
-    """An appended kind can have such a name too, but it comes with a material of its own."""
-    ours = mesh.aissr.version == FORMAT_VERSION and not mesh.library
-    return ours and mesh.materials[:] == original.materials[:]
+@persistent
+def follow_view(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    updated = depsgraph.id_type_updated("SCENE") or depsgraph.id_type_updated("COLLECTION")
+    if updated and depsgraph.mode == "VIEWPORT":
+        _follow_view(depsgraph.view_layer)
+
+
+@persistent
+def before_render(scene: bpy.types.Scene, *_: object) -> None:
+    """A script or the command line can render a scene that no window shows."""
+    if not bpy.app.is_job_running("RENDER"):  # a job's thread must not change the file
+        shown = scene == bpy.context.scene
+        _follow_view(bpy.context.view_layer if shown else scene.view_layers[0])
+
+
+def watch_windows() -> None:
+    """Going to another scene updates no depsgraph. Loading a file ends these subscriptions."""
+    unwatch_windows()
+    for name in ("scene", "view_layer"):
+        bpy.msgbus.subscribe_rna(
+            key=(bpy.types.Window, name),  # type: ignore[arg-type]
+            owner=HANDLERS,
+            args=(),
+            notify=lambda: _follow_view(bpy.context.view_layer),
+        )
+
+
+def unwatch_windows() -> None:
+    bpy.msgbus.clear_by_owner(HANDLERS)
+
+
+def _follow_view(layer: bpy.types.ViewLayer | None) -> None:
+    if _has_results() or any(map(is_muted, bpy.data.objects)):
+        from .rendering import follow
+
+        follow(layer)
+
+
+def _has_results() -> bool:
+    return any(stored(collection).version for collection in bpy.data.collections)
 
 
 HANDLERS = (
     (bpy.app.handlers.load_pre, before_load),
+    (bpy.app.handlers.load_post, after_load),
     (bpy.app.handlers.undo_post, after_undo),
     (bpy.app.handlers.redo_post, after_undo),
     (bpy.app.handlers.save_pre, before_save),
-    (bpy.app.handlers.depsgraph_update_post, after_update),
+    (bpy.app.handlers.render_init, before_render),
+    (bpy.app.handlers.depsgraph_update_post, adopt_duplicates),
+    (bpy.app.handlers.depsgraph_update_post, follow_view),
     (bpy.app.handlers.depsgraph_update_post, follow_parts),
 )

@@ -6,9 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
+from . import naming
 from .arrays import read, write
 from .kinds.meshes import BAKED, UNIT
-from .properties import REST
+from .properties import MOVES, REST
 from .reading import shown_by
 from .sources import unhidden
 from .transforms import set_pose, transform_mesh
@@ -34,7 +35,7 @@ def copy_meshes(objects: list[Any], move: np.ndarray) -> list[Any]:
     for mesh, matrix in (piece for own in meshes.values() for piece in own):
         transform_mesh(mesh, move @ matrix)
         mesh.aissr.version = 0
-        for name in {UNIT, BAKED, REST} & set(mesh.attributes.keys()):
+        for name in {UNIT, BAKED, REST, MOVES} & set(mesh.attributes.keys()):
             mesh.attributes.remove(mesh.attributes[name])
     return [mesh for own in meshes.values() for mesh, _ in own]
 
@@ -63,7 +64,8 @@ def joined(meshes: list[Any], name: str, matrix: np.ndarray) -> Any:
         with acting_on(objects):
             bpy.ops.object.join()
         bpy.data.batch_remove(meshes[1:])
-    objects[0].name = meshes[0].name = name
+    for block in (objects[0], meshes[0]):
+        naming.give(block, name)
     set_pose(objects[0], matrix)
     return objects[0]
 

@@ -4,12 +4,45 @@ import re
 from itertools import count
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ..engine import superquadric
 from ..engine.geometry import FreeForm, Geometry, Superquadric
+from .properties import stored
 
 LONGEST_STEM = 36  # bytes: Blender 4 cuts names at 63
+# Version 0.1 did not record the names that it gave. After a result's title, they went on like this.
+_UNRECORDED = re.compile(
+    r"(?:(.+)_(?:Piece|Arc|Post|Rod|Beam|Disc|Slab|Panel|Block|Ball|Cylinder|Part|Segments)"
+    r"|Superquadric)\d*(?:_Flipped\d*)?(?:_\d+)?"
+)
+
+
+def give(block: bpy.types.ID, name: str) -> None:
+    """Name an object, a mesh or a material so that `is_generated` knows it."""
+    block.name = name
+    block.aissr_name = without_suffix(block.name)  # type: ignore[attr-defined]
+
+
+def is_generated(block: bpy.types.ID) -> bool:
+    """Whether its name is the add-on's, and not the user's."""
+    name = without_suffix(block.name)
+    if given := block.aissr_name:  # type: ignore[attr-defined]
+        return bool(name == given)
+    match = _UNRECORDED.fullmatch(name)
+    return bool(match and match[1] in (None, *(stored(c).title for c in bpy.data.collections)))
+
+
+def name_part(part: bpy.types.Object) -> None:
+    """Name a part after its kind, unless the user has named it."""
+    if part.data and is_generated(part):
+        give(part, numbered(part.data.name, bpy.data.objects))
+
+
+def without_suffix(name: str) -> str:
+    """Chair for Chair.001, as Blender calls a copy."""
+    return re.sub(r"\.\d{3,}$", "", name)
 
 
 def stem(name: str) -> str:

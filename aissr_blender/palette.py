@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from mathutils import Color
 
-from .naming import unique
+from .naming import give, unique
 
 GOLDEN_TURN = 0.381966
 INDEX = "aissr_colour"  # the custom property that marks a material as made here
@@ -22,6 +22,7 @@ def colour(index: int) -> tuple[float, ...]:
 def new_material(name: str, index: int) -> Any:
     """A material with the same colour in the viewport, in renders and in exported files."""
     material: Any = bpy.data.materials.new(unique(name, bpy.data.materials))
+    give(material, material.name)
     material[INDEX] = index
     material.diffuse_color = colour(index)
     if material.node_tree is None:  # before Blender 5

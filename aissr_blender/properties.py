@@ -13,6 +13,7 @@ from bpy.props import (
     FloatProperty,
     FloatVectorProperty,
     IntProperty,
+    IntVectorProperty,
     PointerProperty,
     StringProperty,
 )
@@ -22,6 +23,7 @@ from ..engine import superquadric
 FORMAT_VERSION = 1  # of both groups; 0 marks a mesh or a collection that is not ours
 BINDING_VERSION = 1  # 0 marks a result that is not bound
 REST = ".aissr_rest"  # on a bound mesh: where each vertex lay on the parts, in the root's space
+MOVES = ".aissr_moves"  # and how far the parts have moved it
 MAX_RESOLUTION = 64
 STATIC: Any = set()  # no keyframes, which would not rebuild the mesh
 
@@ -30,8 +32,23 @@ def is_part(obj: Any) -> bool:
     return bool(obj and obj.type == "MESH" and obj.data.aissr.version == FORMAT_VERSION)
 
 
+def is_local(block: bpy.types.ID) -> bool:
+    """Only such data may be changed. A library override's mesh is still the library's."""
+    return not (block.library or block.override_library)
+
+
 def is_bound(collection: Any) -> bool:
-    return bool(collection.aissr.binding.version == BINDING_VERSION and not collection.library)
+    return bool(collection.aissr.binding.version == BINDING_VERSION and is_local(collection))
+
+
+def is_muted(obj: bpy.types.Object) -> bool:
+    """Whether it was the add-on that took it out of renders."""
+    return bool(obj.aissr_muted)  # type: ignore[attr-defined]
+
+
+def stored(collection: bpy.types.Collection) -> "AISSR_Result":
+    """`collection.aissr`, which Blender's type stubs do not know."""
+    return collection.aissr  # type: ignore[attr-defined]
 
 
 def _slider(which: slice, **options: Any) -> Any:
@@ -144,6 +161,7 @@ class AISSR_Handle(bpy.types.PropertyGroup):
 class AISSR_Target(bpy.types.PropertyGroup):
     object: PointerProperty(type=bpy.types.Object)
     key: StringProperty()  # the shape key's name
+    position: IntVectorProperty(size=2)  # its index and the count of keys, to find it if renamed
     made_basis: BoolProperty()  # it had no shape keys before
     shared: PointerProperty(type=bpy.types.Mesh)  # the mesh that it shared with other objects
     frame: FloatVectorProperty(size=16)  # from the root's space to the mesh's
@@ -153,7 +171,8 @@ class AISSR_Target(bpy.types.PropertyGroup):
 def _follow(binding: Any, context: Any) -> None:
     from .binding.following import follow
 
-    follow(binding.id_data)
+    if is_bound(binding.id_data):
+        follow(binding.id_data)
 
 
 class AISSR_Binding(bpy.types.PropertyGroup):
@@ -194,6 +213,7 @@ class AISSR_Result(bpy.types.PropertyGroup):
     title: StringProperty()  # what the parts are named after
     fit: FloatProperty()
     sources: CollectionProperty(type=AISSR_Source)
+    copies: CollectionProperty(type=AISSR_Source)  # joined, segmented or cut, and lying on it
     home: FloatVectorProperty(size=16)  # the root's matrix when it was made
     source_home: FloatVectorProperty(size=16)  # and the first source's
     stamp: StringProperty()  # a checksum of the result as it was made
@@ -227,6 +247,10 @@ _ATTACHED = (
     (bpy.types.Object, "aissr_root", BoolProperty()),
     (bpy.types.Object, "aissr_part", IntProperty(default=-1)),  # its instance label
     (bpy.types.Object, "aissr_class", IntProperty(default=-1)),  # and its semantic label
+    (bpy.types.Object, "aissr_muted", BoolProperty()),  # see `rendering`
+    (bpy.types.Object, "aissr_name", StringProperty()),  # the name that the add-on gave it
+    (bpy.types.Mesh, "aissr_name", StringProperty()),
+    (bpy.types.Material, "aissr_name", StringProperty()),
 )
 
 

@@ -10,9 +10,10 @@ from ..engine.errors import AissrError
 from ..engine.geometry import Geometry, Superquadric
 from ..engine.settings import MOST_PARTS, Settings
 from ..engine.superquadric import SIZE
-from . import naming, results, segments
+from . import results, segments
 from .arrays import axis_lengths, scaling
-from .kinds.links import by_kind
+from .kinds.attachments import hold_in_place, pose_obstacle
+from .kinds.links import by_kind, name_copy
 from .kinds.sliders import reshape
 from .kinds.state import has_sliders, read_state
 from .runs import Run, Task, by_uid
@@ -23,6 +24,9 @@ from .transforms import rigid, set_world, world_of
 class Refitting(Run):
     def __init__(self, result: Any, settings: Settings) -> None:
         results.check_unbound(result, "Refit")
+        for part in results.parts_of(result):
+            if reason := pose_obstacle(part):
+                raise AissrError(f"Refit cannot place {part.name}, because {reason}")
         shape = source_under(result)[0]
         self._uid, self._stamp = result.session_uid, results.fingerprint(result)
         super().__init__([Task(result.name, shape, abstraction_of(result))], settings, [])
@@ -75,7 +79,7 @@ def apply(abstraction: Abstraction, result: Any) -> None:
         assert isinstance(geometry, Superquadric)
         if mesh.users - mesh.use_fake_user > len(twins):  # another result shares it
             mesh = mesh.copy()
-            mesh.name = naming.unique(naming.family(mesh.name), bpy.data.meshes)
+            name_copy(mesh)
         state = read_state(mesh)
         state.absorb_scale()
         state.frame = rigid(state.frame)
@@ -86,6 +90,9 @@ def apply(abstraction: Abstraction, result: Any) -> None:
             part = abstraction.parts[len(poses)]
             obj.data, obj.aissr_part, obj.aissr_class = mesh, len(poses), part.semantic
             poses[obj] = part.matrix @ unframe
+    before = {obj: world_of(obj) for obj in poses}
     for obj, matrix in poses.items():
+        others = [child for child in obj.children if child not in poses]
+        hold_in_place(others, before[obj], matrix)
         set_world(obj, matrix, poses.get(obj.parent))
     result.aissr.fit = abstraction.fit

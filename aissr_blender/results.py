@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import bpy
@@ -10,13 +11,15 @@ import numpy as np
 
 from ..engine.errors import AissrError
 from .arrays import checksum, read, transformed
+from .ownership import Users, changed_settings, dependents, users_of
 from .palette import is_generated
-from .properties import FORMAT_VERSION, is_part
+from .properties import FORMAT_VERSION, is_local, is_part, stored
+from .rna import custom_keys
 from .transforms import world_of
 
 
 def is_result(collection: Any) -> bool:
-    return bool(collection.aissr.version == FORMAT_VERSION and not collection.library)
+    return bool(collection.aissr.version == FORMAT_VERSION)
 
 
 def results_in(scene: Any) -> list[Any]:
@@ -27,7 +30,8 @@ def result_of(obj: Any) -> Any:
     """The result that has this object as a part or as its root, or None."""
     if not (is_part(obj) or (obj and obj.aissr_root)):
         return None
-    return next(filter(is_result, obj.users_collection), None)
+    around = (r for r in filter(is_result, bpy.data.collections) if obj in members_of(r))
+    return next(filter(is_result, obj.users_collection), None) or next(around, None)
 
 
 def active_result(context: Any) -> Any:
@@ -35,9 +39,20 @@ def active_result(context: Any) -> Any:
     active = context.view_layer.objects.active
     if result := result_of(active):
         return result
-    latest_first = results_in(context.scene)[::-1]
-    own = (r for r in latest_first if any(s.object == active for s in r.aissr.sources))
-    return next(own, latest_first[0] if latest_first else None)
+
+    def rank(result: bpy.types.Collection) -> tuple[bool, ...]:
+        pointers = (*stored(result).sources, *stored(result).copies)
+        own = bool(active) and any(pointer.object == active for pointer in pointers)
+        return own, is_local(result), not stored(result).kept
+
+    return max(reversed(results_in(context.scene)), key=rank, default=None)
+
+
+def linked_data(result: bpy.types.Collection) -> bpy.types.ID | None:
+    """Something of the result's that is another file's, and so keeps it from being changed."""
+    members = members_of(result)
+    blocks = (result, *members, *(obj.data for obj in members))
+    return next((block for block in blocks if block and not is_local(block)), None)
 
 
 def result_at(context: Any, point: Any) -> Any:
@@ -51,12 +66,28 @@ def result_at(context: Any, point: Any) -> Any:
         low, high = np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))
         return bool(np.linalg.norm(np.array(point) - (low + high) / 2) < np.linalg.norm(high - low))
 
+    active = result_of(context.view_layer.objects.active)
     around = filter(reaches, reversed(results_in(context.scene)))
-    return result_of(context.view_layer.objects.active) or next(around, None)
+    return next((r for r in chain([active], around) if r and not linked_data(r)), None)
+
+
+def members_of(result: bpy.types.Collection) -> list[bpy.types.Object]:
+    """Its parts and its root. The user's other objects, and a result inside it, are not its own."""
+    members = [obj for obj in result.objects if is_part(obj) or obj.aissr_root]  # type: ignore[attr-defined]
+    inner = (obj for child in result.children if not is_result(child) for obj in members_of(child))
+    return list(dict.fromkeys([*members, *inner]))
+
+
+def holders_of(
+    collection: bpy.types.Collection, scene: bpy.types.Scene
+) -> list[bpy.types.Collection]:
+    """The scene's collections that it is directly in."""
+    everything = [scene.collection, *scene.collection.children_recursive]
+    return [holder for holder in everything if collection in holder.children[:]]
 
 
 def parts_of(result: Any) -> list[Any]:
-    return list(filter(is_part, result.all_objects))
+    return list(filter(is_part, members_of(result)))
 
 
 def sources_of(result: Any) -> list[Any]:
@@ -64,11 +95,23 @@ def sources_of(result: Any) -> list[Any]:
     return [s.object for s in result.aissr.sources if s.object and s.object.users_collection]
 
 
+def copies_of(result: bpy.types.Collection) -> list[bpy.types.Object]:
+    """What was made to lie in its place, such as a joined mesh, and has not been deleted."""
+    return [c.object for c in stored(result).copies if c.object and c.object.users_collection]
+
+
+def add_copies(result: bpy.types.Collection, objects: Iterable[bpy.types.Object]) -> None:
+    known = {copy.object for copy in stored(result).copies}
+    for obj in objects:
+        if obj not in known:
+            stored(result).copies.add().object = obj
+
+
 def earlier_results(scene: Any) -> dict[frozenset[Any], list[Any]]:
     """The results that another run would replace, by their sources."""
     found: dict[frozenset[Any], list[Any]] = {}
     for result in results_in(scene):
-        if not result.aissr.kept:
+        if not result.aissr.kept and not linked_data(result):
             found.setdefault(frozenset(sources_of(result)), []).append(result)
     return found
 
@@ -89,34 +132,13 @@ def check_unbound(result: Any, action: str) -> None:
 def forget_deleted_objects() -> None:
     """Or the pointer to a deleted source or handle would keep its mesh in the file."""
     collections: Any = bpy.data.collections
-    for result in filter(is_result, collections):
+    for result in filter(is_local, filter(is_result, collections)):
         binding = result.aissr.binding
-        pointers = [(source, "object") for source in (*result.aissr.sources, *binding.targets)]
+        owners = (*result.aissr.sources, *result.aissr.copies, *binding.targets)
+        pointers = [(owner, "object") for owner in owners]
         for owner, name in pointers + [(handle, "part") for handle in binding.handles]:
             if (obj := getattr(owner, name)) and not obj.users_collection:
                 setattr(owner, name, None)
-
-
-def remove(result: Any) -> None:
-    """Delete a result. Its sources, the user's other objects, and data in use elsewhere stay."""
-    own = [obj for obj in result.all_objects if is_part(obj) or obj.aissr_root]
-    outside: Any = bpy.context.scene.collection  # type: ignore[union-attr]
-    for obj in bpy.data.objects:
-        if obj.parent in own and obj not in own:
-            world = obj.matrix_world.copy()
-            obj.parent, obj.matrix_world = None, world
-    for obj in result.objects:
-        if obj not in own and len(obj.users_collection) == 1:
-            outside.objects.link(obj)
-    for child in result.children:
-        if child.users == 1:
-            outside.children.link(child)
-    meshes = {obj.data for obj in own if obj.data}
-    materials = {slot.material for obj in own for slot in obj.material_slots}
-    materials |= {material for mesh in meshes for material in mesh.materials}
-    bpy.data.batch_remove([*own, result])
-    bpy.data.batch_remove([mesh for mesh in meshes if not mesh.users])
-    bpy.data.batch_remove([m for m in materials if is_generated(m) and not m.users])
 
 
 def is_edited(result: Any) -> bool:
@@ -148,12 +170,29 @@ def fingerprint(result: Any) -> str:
     ]
     if result.aissr.binding.version:
         facts.append(["bound"])
+    blocks = [result, *members_of(result), *meshes, *filter(is_generated, materials)]
+    # These add nothing for an unedited result, so that the stamps of version 0.1 hold.
+    facts += [[block.name, changes] for block in blocks if (changes := changed_settings(block))]
+    used = outside_users(result).items()
+    facts += sorted([obj.name, *sorted(user.name for user in own)] for obj, own in used if own)
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
+def outside_users(result: bpy.types.Collection) -> Users:
+    """For each member, what would miss it: a camera, a driver, or a scene without the result."""
+    members = members_of(result)
+    users = users_of([result, *members])
+    own = {result, *members, *result.children_recursive, *users[result]}
+    outside = dependents(members)
+    for obj in members:
+        holders = bpy.types.Collection | bpy.types.Scene
+        outside[obj] -= set(members)
+        outside[obj] |= {user for user in users[obj] - own if isinstance(user, holders)}
+    return outside
+
+
 def _extras(block: Any) -> Iterable[Any]:
-    custom = sorted(key for key in block.keys() if not key.startswith(("aissr", "cycles")))  # noqa: SIM118
-    return custom, bool(getattr(block, "animation_data", None)), bool(block.asset_data)
+    return custom_keys(block), bool(getattr(block, "animation_data", None)), bool(block.asset_data)
 
 
 def _object_facts(obj: Any) -> Iterable[Any]:

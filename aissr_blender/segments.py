@@ -9,9 +9,10 @@ import numpy as np
 
 from ..engine.abstraction import Abstraction
 from ..engine.errors import AissrError
-from . import naming, palette
+from . import naming, palette, rendering
 from .arrays import read, transformed, write
 from .merging import acting_on, copy_meshes, face_of_each_triangle, joined
+from .ownership import dependents, discard_materials, is_untouched
 from .reading import Shape, triangle_total
 from .results import parts_of
 from .sources import living_sources, source_under
@@ -145,10 +146,23 @@ def is_segmented(obj: Any) -> bool:
     return bool(obj and obj.type == "MESH" and NAMES in obj and INSTANCE in obj.data.attributes)
 
 
-def separate(copy: Any) -> list[Any]:
+def is_expendable(copy: bpy.types.Object) -> bool:
+    """Whether cutting it up loses nothing. Its pieces get its faces with all their edits."""
+    alone = len(copy.users_collection) == len(copy.users_scene) == 1
+    used = copy.children or dependents([copy])[copy]
+    faces = isinstance(copy.data, bpy.types.Mesh) and len(copy.data.polygons) > 0
+    return faces and alone and not used and is_untouched(copy) and is_untouched(copy.data)
+
+
+def separate(copy: Any, use_up: bool) -> list[Any]:
     """Cut a segmented copy into an object a part, with the source's own materials again."""
     names, title = copy[NAMES].to_dict(), copy.name
-    copy.data = copy.data.copy() if copy.data.users > 1 else copy.data
+    if not use_up:
+        copy = copy.copy()
+        rendering.unmute(copy)
+        bpy.context.scene.collection.objects.link(copy)  # type: ignore[union-attr]
+    if copy.data.users > 1:
+        copy.data = copy.data.copy()
     pieces = _separate_faces(copy) if copy.data.polygons else _separate_points(copy)
     collection = bpy.data.collections.new(naming.unique(title, bpy.data.collections))
     bpy.context.scene.collection.children.link(collection)  # type: ignore[union-attr]
@@ -182,7 +196,7 @@ def _separate_faces(copy: Any) -> list[Any]:
         if MATERIAL in piece.data.attributes:
             write(piece.data.polygons, "material_index", _load(piece.data, MATERIAL), np.int32)
             _drop(piece.data, MATERIAL)
-    bpy.data.batch_remove([m for m in colours if palette.is_generated(m) and not m.users])
+    discard_materials(colours)
     return pieces
 
 

@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ..engine.errors import AissrError
+from . import rendering
 from .arrays import distance_between, is_similarity, read, transformed
 from .reading import SURFACE_TYPES, Shape, merge, read_objects, read_pieces, triangle_total
 from .results import parts_of, result_of, sources_of
@@ -99,13 +100,14 @@ def unhidden(objects: list[Any]) -> Iterator[Any]:
     """A depsgraph with these objects in view. Blender does not keep others up to date."""
     unseen = [obj for obj in objects if not obj.visible_get()]
     hidden = [obj for obj in unseen if obj.hide_get()]
-    set_visible(unseen, True)
-    try:
-        if disabled := [obj.name for obj in unseen if not obj.visible_get()]:
-            raise AissrError(f"{disabled[0]} is disabled, or its collection is: enable it")
-        yield bpy.context.evaluated_depsgraph_get()
-    finally:
-        set_visible(hidden, False)
+    with rendering.paused():
+        set_visible(unseen, True)
+        try:
+            if disabled := [obj.name for obj in unseen if not obj.visible_get()]:
+                raise AissrError(f"{disabled[0]} is disabled, or its collection is: enable it")
+            yield bpy.context.evaluated_depsgraph_get()
+        finally:
+            set_visible(hidden, False)
 
 
 def living_sources(result: Any) -> list[Any]:

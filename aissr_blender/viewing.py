@@ -1,4 +1,4 @@
-"""Show the source, the parts or both. Only the viewport's eye and the selection change."""
+"""Show the source, the parts or both, with the viewport's eye. `rendering` follows that."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,23 +6,28 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .results import parts_of, result_of, sources_of
+from . import rendering
+from .properties import stored
+from .results import add_copies, copies_of, members_of, parts_of, result_of, sources_of
 from .transforms import world_of
 
 VIEWS = ("SOURCE", "PARTS", "BOTH")
 
 
 def view_of(result: Any) -> str:
-    if not any(obj.visible_get() for obj in sources_of(result)):
+    layer = bpy.context.view_layer
+    if rendering.all_hidden(sources_of(result), layer):
         return "PARTS"
-    return "BOTH" if any(obj.visible_get() for obj in parts_of(result)) else "SOURCE"
+    return "SOURCE" if rendering.all_hidden(parts_of(result), layer) else "BOTH"
 
 
 def switch_view(result: Any, view: str) -> None:
     """The selection moves to whatever stays in view, so that Abstract Selected still works."""
     sources = sources_of(result)
-    set_visible(sources, view != "PARTS")
-    set_visible(result.all_objects, view != "SOURCE")
+    _show(
+        [*(sources if view != "PARTS" else ()), *(members_of(result) if view != "SOURCE" else ())],
+        [result],
+    )
     context: Any = bpy.context
     if view == "SOURCE":
         select_only(sources)
@@ -33,11 +38,33 @@ def switch_view(result: Any, view: str) -> None:
 def present_new(made: list[Any], kept: list[Any], select: bool = True) -> None:
     """Show new results alone, in place of their sources and of older ones that lie under them."""
     under = [old for old in kept if not _was_moved(old)]
-    set_visible([obj for old in under for obj in old.all_objects], False)
-    set_visible([obj for result in made for obj in sources_of(result)], False)
-    set_visible([obj for result in made for obj in result.objects], True)
+    _show([obj for result in made for obj in members_of(result)], [*made, *under])
     if select or not bpy.context.selected_objects:
         select_only([result.aissr.root for result in made])
+
+
+def present_copies(copies: list[bpy.types.Object], result: bpy.types.Collection) -> None:
+    """What is made from a result lies on it, so it is shown alone."""
+    add_copies(result, copies)
+    _show(copies, [result])
+    select_only(copies)
+
+
+def _show(shown: list[bpy.types.Object], results: list[bpy.types.Collection]) -> None:
+    """Hide whatever else lies in these results' places."""
+    bpy.context.view_layer.update()  # type: ignore[union-attr]
+    others = {obj for result in results for obj in _layers(result)} - set(shown)
+    with rendering.paused():
+        set_visible(others, False)
+        set_visible(shown, True)
+    rendering.follow(bpy.context.view_layer)
+
+
+def _layers(result: bpy.types.Collection) -> list[bpy.types.Object]:
+    """A copy that the user has moved aside is not among them."""
+    place = world_of(stored(result).root)
+    copies = [obj for obj in copies_of(result) if np.allclose(world_of(obj), place, atol=1e-4)]
+    return [*sources_of(result), *members_of(result), *copies]
 
 
 def _was_moved(result: Any) -> bool:

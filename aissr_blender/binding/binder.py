@@ -1,15 +1,17 @@
 """Bind, apply and unbind."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...engine.errors import AissrError
-from .. import naming, results
+from .. import naming, rendering, results
 from ..arrays import transformed
 from ..merging import copy_meshes, joined
-from ..properties import BINDING_VERSION, is_bound
+from ..properties import BINDING_VERSION, is_bound, is_local, stored
 from ..reading import read_pieces
 from ..sources import living_sources, source_under, unhidden
 from ..transforms import world_of
@@ -24,6 +26,7 @@ FOLLOWERS = {
     *("SOLIDIFY", "SUBSURF", "TRIANGULATE", "WELD", "WIREFRAME"),
 }
 HANDLE_LOOK = {"display_type": "WIRE", "show_in_front": True, "hide_render": True}
+PLAIN_LOOK = {"display_type": "TEXTURED", "show_in_front": False, "hide_render": False}
 
 
 def bind(result: Any) -> None:
@@ -46,6 +49,7 @@ def bind(result: Any) -> None:
     for obj in sources:
         add_key(binding.targets.add(), obj, to_root @ world_of(obj))
     for part in results.parts_of(result):
+        rendering.unmute(part)  # so that the handle notes the user's own setting
         handle = binding.handles.add()
         handle.part = part
         handle.rest = handle.last = pose_numbers(part, root)
@@ -66,8 +70,7 @@ def copy_source(result: Any) -> Any:
     copy = joined(meshes, naming.unique(f"{result.aissr.title}_Bound", bpy.data.objects), origin)
     bpy.context.view_layer.update()  # type: ignore[union-attr]
     set_visible(sources, False)
-    for obj in (obj for obj in sources if not obj.library):
-        obj.hide_render = True  # or its old shape would show through the copy
+    results.add_copies(result, sources)  # which keeps their old shape out of renders
     result.aissr.sources.clear()
     results.set_sources(result, [copy])
     return copy
@@ -75,31 +78,51 @@ def copy_source(result: Any) -> Any:
 
 def unbind(result: Any, keep_shape: bool) -> None:
     """The parts stay as they are."""
-    binding = result.aissr.binding
     following.follow(result)
-    for target in binding.targets:
-        mesh = target.object and target.object.data
+    for target in result.aissr.binding.targets:
         remove_key(target, keep_shape)
-        if mesh and not mesh.users:
-            bpy.data.meshes.remove(mesh)
-    for handle in (handle for handle in binding.handles if handle.part):
-        for name in HANDLE_LOOK:
-            setattr(handle.part, name, getattr(handle, name))
-    handled = {handle.part for handle in binding.handles}
-    for part in set(results.parts_of(result)) - handled:  # a copy of a handle has its look
-        if all(getattr(part, name) == value for name, value in HANDLE_LOOK.items()):
-            part.display_type, part.show_in_front, part.hide_render = "TEXTURED", False, False
+    forget_binding(result)
+
+
+def forget_binding(result: bpy.types.Collection) -> None:
+    """End it on the parts' side, and leave the sources alone."""
+    binding = stored(result).binding
+    restore_looks(results.parts_of(result), result)
     binding.targets.clear()
     binding.handles.clear()
     binding.version, binding.signature, binding.weights = 0, "", ""
     following.release(result)
 
 
+def restore_looks(parts: list[bpy.types.Object], result: bpy.types.Collection) -> None:
+    """For a bound result's handles, and copies of them. What the user has set since stays."""
+    handles = {handle.part: handle for handle in stored(result).binding.handles if handle.part}
+    for part in {*parts, *(obj for obj in handles if not results.result_of(obj))}:
+        names = [name for name, value in HANDLE_LOOK.items() if getattr(part, name) == value]
+        if part in handles or len(names) == len(HANDLE_LOOK):
+            for name in names:
+                setattr(part, name, getattr(handles.get(part), name, PLAIN_LOOK[name]))
+
+
+@contextmanager
+def at_rest(bound: Iterable[bpy.types.Collection]) -> Iterator[None]:
+    """Meanwhile, these results' sources have their own shape."""
+    targets = (target for result in bound for target in stored(result).binding.targets)
+    keys = [key for key in map(key_of, targets) if key and not key.mute]
+    for key in keys:
+        key.mute = True
+    try:
+        yield
+    finally:
+        for key in keys:
+            key.mute = False
+
+
 def _obstacle(obj: Any) -> str:
     """Why a shape key cannot move what the object shows. Empty if it can."""
     if obj.type != "MESH":
         return "it is not a mesh"
-    if any(block.library or block.override_library for block in (obj, obj.data)):
+    if not (is_local(obj) and is_local(obj.data)):
         return "it is linked from another file"
     if obj.data.shape_keys and not obj.data.shape_keys.use_relative:
         return "its shape keys are absolute"

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...engine.geometry import Superquadric
 from ..arrays import checksum, read, transformed
-from ..properties import is_part
-from .keys import key_of, rest_of, write_key
+from ..properties import AISSR_Binding, is_part
+from .keys import has_moves, key_of, note_moves, rest_of, track_key, write_key
 from .poses import Grip, Pose, pose_numbers, to_root
 from .weights import Surface, find_weights, pack, unpack
 
@@ -58,6 +58,8 @@ def release(result: Any) -> None:
 def follow(result: Any) -> None:
     """Write the shape keys, if a part has changed. A deleted part stays as it last was."""
     binding, root = result.aissr.binding, result.aissr.root
+    for target in binding.targets:
+        track_key(target)
     targets = [target for target in binding.targets if key_of(target)]
     if not targets or any(target.object.data.is_editmode for target in targets):
         return
@@ -66,16 +68,22 @@ def follow(result: Any) -> None:
     if _shown.get(result.session_uid) == state:
         return
     rests = [rest_of(target) for target in targets]
-    changed = {}
-    for index, (handle, pose) in enumerate(zip(binding.handles, poses, strict=True)):
-        handle.last = pose
-        if pose != handle.rest[:]:
-            changed[index] = Pose.load(pose)
-    moves = _rig(result, targets, rests).moves(changed)
     starts = np.cumsum([len(rest) for rest in rests])[:-1]
-    for target, own in zip(targets, np.split(moves, starts), strict=True):
+    written = None if all(map(has_moves, targets)) else _changed(binding)
+    for handle, pose in zip(binding.handles, poses, strict=True):
+        handle.last = pose
+    rig = _rig(result, targets, rests)
+    if written is not None:
+        for target, own in zip(targets, np.split(rig.moves(written), starts), strict=True):
+            note_moves(target, own)
+    for target, own in zip(targets, np.split(rig.moves(_changed(binding)), starts), strict=True):
         write_key(target, own)
     _shown[result.session_uid] = state
+
+
+def _changed(binding: AISSR_Binding) -> dict[int, Pose]:
+    """The last poses of the handles that are not as they were at binding."""
+    return {i: Pose.load(h.last) for i, h in enumerate(binding.handles) if h.last[:] != h.rest[:]}
 
 
 def _exists(part: Any) -> bool:

@@ -1,14 +1,17 @@
-"""A bound object's shape key, and the attribute that says where its vertices lay on the parts."""
+"""A bound object's shape key, and the attributes that say how its vertices follow the parts."""
 
 from typing import Any
 
+import bpy
 import numpy as np
 
 from .. import naming
 from ..arrays import checksum, read, transformed, write
 from ..kinds.state import follow_frame
-from ..properties import REST
+from ..ownership import users_of
+from ..properties import MOVES, REST, AISSR_Target, is_local
 from ..results import mesh_facts
+from ..rna import settings
 
 KEY = "AISSR"
 
@@ -20,8 +23,9 @@ def add_key(target: Any, obj: Any, to_root: np.ndarray) -> None:
         target.shared, obj.data = obj.data, obj.data.copy()
     mesh = obj.data
     rest = transformed(to_root, mixed(obj))
-    _drop_rest(mesh)
+    _drop_attributes(mesh)
     write(mesh.attributes.new(REST, "FLOAT_VECTOR", "POINT").data, "vector", rest)
+    note_moves(target, np.zeros_like(rest))
     target.made_basis = not mesh.shape_keys
     if target.made_basis:
         obj.shape_key_add(name="Basis", from_mix=False)
@@ -40,7 +44,57 @@ def key_of(target: Any) -> Any:
     obj = target.object
     if not (obj and obj.users_collection and obj.type == "MESH" and REST in obj.data.attributes):
         return None
-    return obj.data.shape_keys and obj.data.shape_keys.key_blocks.get(target.key)
+    return is_local(obj.data) and obj.data.shape_keys and _keys(obj).get(target.key)
+
+
+def track_key(target: AISSR_Target) -> None:
+    """A shape key has no identity but its name, so a renamed one is known by its place."""
+    obj = target.object
+    if not (obj and obj.type == "MESH" and is_local(obj.data) and obj.data.shape_keys):
+        return
+    keys, (index, count) = _keys(obj), target.position
+    if target.key not in keys and count == len(keys) and _shows_moves(target, keys[index]):
+        target.key = keys[index].name
+    position = (keys.find(target.key), len(keys)) if target.key in keys else (0, 0)
+    if target.position[:] != position:
+        target.position = position
+
+
+def _shows_moves(target: AISSR_Target, key: bpy.types.ShapeKey) -> bool:
+    """Whether the key does to most vertices what the parts last did."""
+    if not has_moves(target):
+        return False
+    moved = _noted_moves(target).any(axis=1)
+    misses = _sculpted(target, key).any(axis=1)
+    return bool(misses[moved if moved.any() else slice(None)].mean() < 0.5)
+
+
+def has_moves(target: AISSR_Target) -> bool:
+    """Version 0.1 did not note them."""
+    return MOVES in target.object.data.attributes
+
+
+def note_moves(target: AISSR_Target, moves: np.ndarray) -> None:
+    """`moves` (V, 3) are what the key holds of the parts' work. The rest of it is the user's."""
+    attributes = target.object.data.attributes
+    attribute = attributes.get(MOVES) or attributes.new(MOVES, "FLOAT_VECTOR", "POINT")
+    write(attribute.data, "vector", moves)
+
+
+def _noted_moves(target: AISSR_Target) -> np.ndarray:
+    return read(target.object.data.attributes[MOVES].data, "vector", 3)
+
+
+def _sculpted(target: AISSR_Target, key: bpy.types.ShapeKey) -> np.ndarray:
+    """What the user has added to the key (V, 3), in the mesh's space."""
+    points = _points(key)
+    added = points - _points(key.relative_key) - _noted_moves(target) @ _turn(target).T
+    rounding = 2e-6 * np.nanmax(abs(points), initial=0)
+    return np.where(abs(added) > rounding, added, np.float32(0))
+
+
+def _turn(target: AISSR_Target) -> np.ndarray:
+    return np.reshape(target.frame, (4, 4))[:3, :3].astype(np.float32)
 
 
 def rest_of(target: Any) -> np.ndarray:
@@ -59,19 +113,26 @@ def rest_of(target: Any) -> np.ndarray:
 
 def write_key(target: Any, moves: np.ndarray) -> None:
     """`moves` (V, 3) are in the root's space."""
-    key, turn = key_of(target), np.reshape(target.frame, (4, 4))[:3, :3].astype(np.float32)
-    write(key.points, "co", _points(key.relative_key) + moves @ turn.T)
+    key = key_of(target)
+    offsets = moves @ _turn(target).T + _sculpted(target, key)
+    write(key.points, "co", _points(key.relative_key) + offsets)
+    note_moves(target, moves)
     key.id_data.update_tag()
     target.object.data.update_tag()
 
 
 def remove_key(target: Any, keep_shape: bool) -> None:
-    """With `keep_shape`, the mesh and its other keys take over what this one shows."""
+    """With `keep_shape`, the mesh and its other keys take over what this one shows.
+
+    Without it, a key that the user has sculpted on stays, with only that in it.
+    """
     obj = target.object
-    if not obj or obj.type != "MESH":
+    if not obj or obj.type != "MESH" or not is_local(obj.data):
         return
-    mesh = obj.data
-    if key := key_of(target):
+    mesh, key = obj.data, key_of(target)
+    if key and not keep_shape and _is_sculpted(target, key):
+        write_key(target, np.zeros((len(mesh.vertices), 3)))
+    elif key:
         shown = mixed(obj)
         obj.shape_key_remove(key)
         if keep_shape and mesh.shape_keys:
@@ -81,10 +142,17 @@ def remove_key(target: Any, keep_shape: bool) -> None:
             write(mesh.vertices, "co", _points(mesh.shape_keys.reference_key))
     if target.made_basis and mesh.shape_keys and len(mesh.shape_keys.key_blocks) == 1:
         obj.shape_key_remove(mesh.shape_keys.reference_key)
-    _drop_rest(mesh)
+    _drop_attributes(mesh)
     mesh.update()
     if target.shared and _facts(mesh) == _facts(target.shared):
         obj.data = target.shared
+        if not mesh.users and not users_of([mesh])[mesh]:
+            bpy.data.meshes.remove(mesh)
+
+
+def _is_sculpted(target: AISSR_Target, key: bpy.types.ShapeKey) -> bool:
+    rest_of(target)  # which brings the frame up to date
+    return has_moves(target) and bool(_sculpted(target, key).any())
 
 
 def mixed(obj: Any) -> np.ndarray:
@@ -104,9 +172,14 @@ def _points(key: Any) -> np.ndarray:
     return read(key.points, "co", 3)
 
 
-def _drop_rest(mesh: Any) -> None:
-    if REST in mesh.attributes:
-        mesh.attributes.remove(mesh.attributes[REST])
+def _keys(obj: bpy.types.Object) -> "bpy.types.bpy_prop_collection[bpy.types.ShapeKey]":
+    return obj.data.shape_keys.key_blocks  # type: ignore[union-attr]
+
+
+def _drop_attributes(mesh: Any) -> None:
+    for name in (REST, MOVES):
+        if name in mesh.attributes:
+            mesh.attributes.remove(mesh.attributes[name])
 
 
 def _facts(mesh: Any) -> list[Any]:
@@ -115,7 +188,8 @@ def _facts(mesh: Any) -> list[Any]:
     weights = [(group.group, group.weight) for vertex in mesh.vertices for group in vertex.groups]
     slots = read(mesh.polygons, "material_index", 1, np.int32)
     layers = [_values(a) for a in sorted(mesh.attributes, key=lambda a: a.name) if _holds_work(a)]
-    return [mesh_facts(mesh), mesh.materials[:], weights, checksum(slots, *keys, *layers)]
+    own = [naming.without_suffix(mesh.name), settings(mesh) | {".use_fake_user": False}]
+    return [*own, mesh_facts(mesh), mesh.materials[:], weights, checksum(slots, *keys, *layers)]
 
 
 def _holds_work(attribute: Any) -> bool:

@@ -1,5 +1,6 @@
 """The colliders of a result in the scene, as the user has edited it."""
 
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from ...engine.colliders.bodies import Body, Placed, make_bodies, smooth_mesh
 from ...engine.colliders.targets import COLLIDERS
+from ...engine.colliders.urdf import foreign_meshes
 from ...engine.errors import AissrError
 from ...engine.geometry import Mesh, Superquadric
 from ..arrays import scaling, transformed, translation
@@ -35,7 +37,8 @@ def export(result: Any, target: str, path: Path) -> Body:
     (body,) = make_bodies({stem: [(mesh, frame @ matrix) for mesh, matrix in _placed(result)]})
     meshes = copy_meshes(sources, frame @ move) if target in WITH_SOURCE else []
     try:
-        files = collider_files(target, stem, [body], {stem: meshes})
+        taken = foreign_meshes(path.parent, stem) if target == "urdf" else ()
+        files = collider_files(target, stem, [body], {stem: meshes}, taken)
     finally:
         bpy.data.batch_remove(meshes)
     try:
@@ -49,7 +52,7 @@ def export(result: Any, target: str, path: Path) -> Body:
 def _write(path: Path, content: bytes) -> None:
     """The file appears whole or not at all."""
     path.parent.mkdir(exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
+    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
     try:
         partial.write_bytes(content)
         partial.replace(path)
@@ -81,8 +84,7 @@ def _unframed(part: Any, piece: Piece) -> tuple[Mesh, np.ndarray]:
     if not has_sliders(mesh):
         return (piece.vertices.astype(float), piece.triangles), np.eye(4)
     state = read_state(mesh)
-    moved = abs(state.edits).max(initial=0) > 1e-4 * state.size.max()
-    changed = moved or part.modifiers or mesh.shape_keys or has_own_layout(mesh)
+    changed = state.is_edited or part.modifiers or mesh.shape_keys or has_own_layout(mesh)
     if mesh.aissr.type == Superquadric.type and not changed:
         return smooth_mesh(Superquadric.from_shape(state.shape)), state.frame
     return (transformed(np.linalg.inv(state.frame), piece.vertices), piece.triangles), state.frame

@@ -1,6 +1,7 @@
 """One target's files, for the panel and the batch alike."""
 
 import tempfile
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +18,22 @@ WITH_SOURCE = {"unreal": write_unreal, "godot": write_godot, "blender": write_ph
 
 
 def collider_files(
-    target: str, stem: str, bodies: list[Body], sources: dict[str, list[Any]]
+    target: str,
+    stem: str,
+    bodies: list[Body],
+    sources: dict[str, list[Any]],
+    taken: Container[str] = (),
 ) -> dict[str, bytes]:
     """Their contents, by what follows `stem` in their names.
 
     `sources` has the meshes that show each body, by its name and in the colliders' space.
+    `taken` are the endings that URDF's meshes must not use.
     """
     suffix = COLLIDERS[target]
     if target == "mujoco":
         return {suffix: mjcf(stem, bodies)}
     if target == "urdf":
-        return urdf(stem, bodies)
+        return urdf(stem, bodies, taken)
     named: dict[str, tuple[Body, list[Any]]] = {}
     names = [naming.stem(body.name) for body in bodies]
     for name, body in zip(names, bodies, strict=True):

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...engine.colliders.bodies import Body
 from ..arrays import translation
+from .detaching import Copies, detach
 from .stage import Stage
 
 MARGIN = 0.0005  # as a share of the body's diagonal. Blender's 4 cm would close the gaps.
@@ -25,12 +26,14 @@ def write_physics(stage: Stage, bodies: dict[str, tuple[Body, list[Any]]], path:
         obj.rigid_body.collision_shape = "CONVEX_HULL" if shape == "hull" else shape.upper()
         obj.rigid_body.use_margin, obj.rigid_body.collision_margin = True, margin
 
+    copies: Copies = {}
     for name, (body, meshes) in bodies.items():
         mass, centre, _ = body.inertia()
         points = np.concatenate([collider.vertices for collider in body.colliders])
         margin = MARGIN * float(np.linalg.norm(np.ptp(points, axis=0)))
         inward = translation(-centre)  # Blender takes the origin for the centre of mass
         source = stage.add_source(name, body, meshes, inward)
+        detach(source.data, stage, copies)
         source.location = centre
         make_rigid(source, "compound", margin)
         source.rigid_body.mass = mass

@@ -11,7 +11,7 @@ from ...engine.colliders.bodies import Body, Collider, Convex
 from ..merging import joined, triangle_mesh
 from ..transforms import set_pose, transform_mesh
 
-_MADE = ("objects", "meshes", "collections", "scenes")
+_MADE = ("objects", "meshes", "materials", "node_groups", "actions", "collections", "scenes")
 
 
 class Stage:
@@ -27,21 +27,21 @@ class Stage:
         obj = joined(copies, name, np.eye(4))
         if not np.array_equal(move, np.eye(4)):
             transform_mesh(obj.data, move)
-        self._name(obj.data, name, bpy.data.meshes)
-        return self._name(obj, name, bpy.data.objects)
+        self.name(obj.data, name, bpy.data.meshes)
+        return self.name(obj, name, bpy.data.objects)
 
     def add_collider(self, name: str, collider: Collider, mesh_name: str) -> Any:
         """Twins share a mesh."""
         convex = collider.convex
         if convex not in self._meshes:
             mesh = triangle_mesh(mesh_name, convex.vertices, convex.triangles)
-            self._meshes[convex] = self._name(mesh, mesh_name, bpy.data.meshes)
+            self._meshes[convex] = self.name(mesh, mesh_name, bpy.data.meshes)
         obj = bpy.data.objects.new(name, self._meshes[convex])
         set_pose(obj, collider.matrix)
         self.scene.collection.objects.link(obj)
-        return self._name(obj, name, bpy.data.objects)
+        return self.name(obj, name, bpy.data.objects)
 
-    def _name(self, block: Any, name: str, blocks: Any) -> Any:
+    def name(self, block: Any, name: str, blocks: Any) -> Any:
         """Engines go by exact names, so whatever else has this one lends it for the time."""
         holder = blocks.get((name, None))
         if holder in self._others:

@@ -7,12 +7,16 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...engine.errors import AissrError
 from .. import naming, palette
-from ..arrays import distance_between, to_blender, transformed
-from ..properties import is_part
-from ..transforms import MIRROR, rigid, set_pose, transform_mesh
+from ..arrays import distance_between, transformed
+from ..ownership import dependents, discard_materials, is_untouched, users_of
+from ..properties import is_local, is_part
+from ..transforms import MIRROR, rigid, transform_mesh
+from .attachments import axes_obstacle, move_axes, vertex_obstacle
 from .joints import ENDS, joint_frame
 from .meshes import has_own_layout, unwrap
+from .resolution import handwork
 from .state import State, has_sliders, read_state
 
 
@@ -33,24 +37,59 @@ def split_off(parts: list[Any]) -> None:
 
 
 def christen(mesh: Any, parts: list[Any]) -> None:
-    """Give a copy of a kind's mesh a name and a colour of its own."""
-    mesh.name = naming.unique(naming.family(mesh.name), bpy.data.meshes)
-    if mesh.materials and palette.is_generated(mesh.materials[0]):
+    """Give a copy of a kind's mesh a name of its own, and a colour unless the user chose that."""
+    name_copy(mesh)
+    if mesh.materials and is_untouched(mesh.materials[0]):
         mesh.materials[0] = palette.new_material(mesh.name, palette.unused_index(parts))
+    for part in filter(is_local, parts):
+        naming.name_part(part)
+
+
+def name_copy(mesh: bpy.types.Mesh) -> None:
+    """Chair_Post2 for Chair_Post.001."""
+    if naming.is_generated(mesh):
+        naming.give(mesh, naming.unique(naming.family(mesh.name), bpy.data.meshes))
+    else:
+        mesh.name = naming.unique(naming.without_suffix(mesh.name), bpy.data.meshes)
+
+
+def link(parts: list[Any], mesh: Any) -> None:
+    """Give the parts this mesh, turned to lie as their old one did, and with its joint in place."""
+    moves = {old: _link_move(old, mesh) for old in by_kind(parts)}
+    users = dependents(parts)
     for part in parts:
-        part.name = naming.numbered(mesh.name, bpy.data.objects)
+        reason = vertex_obstacle([part])
+        if reason := reason or axes_obstacle(part, moves[part.data], users[part]):
+            raise AissrError(f"{part.name} cannot be linked, because {reason}")
+    for part in parts:
+        move_axes(part, moves[part.data])
+        part.data = mesh
+        naming.name_part(part)
+    for old, others in users_of(old for old in moves if not old.users).items():
+        if others or _holds_work(old):  # type: ignore[arg-type]
+            old.use_fake_user = True
+        else:
+            materials = old.materials[:]  # type: ignore[attr-defined]
+            bpy.data.batch_remove([old])
+            discard_materials(materials)
 
 
-def link(part: Any, mesh: Any) -> None:
-    """Give the part this mesh, turned to lie as its old one did, and with its joint in place."""
-    if has_sliders(part.data) and has_sliders(mesh):
-        old, new = read_state(part.data), read_state(mesh)
-        old.absorb_scale()
-        new.absorb_scale()
-        move = rigid(old.frame) @ _alignment(old, new, part.data.aissr.joint)
-        set_pose(part, np.array(part.matrix_basis) @ move @ np.linalg.inv(rigid(new.frame)))
-    part.data = mesh
-    part.name = naming.numbered(mesh.name, bpy.data.objects)
+def _link_move(old_mesh: Any, new_mesh: Any) -> np.ndarray:
+    """(4, 4) from the new mesh's space to the old one's."""
+    if not (has_sliders(old_mesh) and has_sliders(new_mesh)):
+        return np.eye(4)
+    old, new = read_state(old_mesh), read_state(new_mesh)
+    old.absorb_scale()
+    new.absorb_scale()
+    move = rigid(old.frame) @ _alignment(old, new, old_mesh.aissr.joint)
+    return move @ np.linalg.inv(rigid(new.frame))
+
+
+def _holds_work(mesh: bpy.types.Mesh) -> bool:
+    """More than the sliders' numbers."""
+    if not (is_untouched(mesh) and has_sliders(mesh)) or handwork(mesh):
+        return True
+    return read_state(mesh).is_edited
 
 
 def _alignment(old: State, new: State, joint: str) -> np.ndarray:
@@ -73,17 +112,20 @@ def _alignment(old: State, new: State, joint: str) -> np.ndarray:
     return move
 
 
-def flip_mirror_twins(objects: Iterable[Any]) -> int:
-    """Trade each negative scale for a flipped mesh, and count the parts. Nothing moves."""
-    count = 0
-    for mesh, twins in by_kind(objects).items():
-        mirrored = [part for part in twins if part.matrix_basis.is_negative]
-        if not mirrored:
-            continue
+def flip_mirror_twins(objects: Iterable[Any]) -> tuple[int, dict[str, str]]:
+    """Trade each negative scale for a flipped mesh. Nothing moves.
+
+    Returns the count of parts, and by name the reason for each that had to stay as it was.
+    """
+    parts = [part for part in filter(is_part, objects) if part.matrix_basis.is_negative]
+    users = dependents(parts)
+    reasons = {p: vertex_obstacle([p]) or axes_obstacle(p, MIRROR, users[p]) for p in parts}
+    left = {part.name: reason for part, reason in reasons.items() if reason}
+    for mesh, mirrored in by_kind(part for part in parts if not reasons[part]).items():
         flipped = mesh
         if len(mirrored) < mesh.users:
             flipped = mesh.copy()
-            flipped.name = naming.unique(f"{mesh.name}_Flipped", bpy.data.meshes)
+            naming.give(flipped, naming.unique(f"{mesh.name}_Flipped", bpy.data.meshes))
         ours = not has_own_layout(flipped)
         transform_mesh(flipped, MIRROR)
         flipped.aissr.frame = (MIRROR @ np.reshape(flipped.aissr.frame, (4, 4))).ravel()
@@ -91,8 +133,5 @@ def flip_mirror_twins(objects: Iterable[Any]) -> int:
             unwrap(flipped)
         for part in mirrored:
             part.data = flipped
-            set_pose(part, np.array(part.matrix_basis) @ MIRROR)
-            for child in part.children:
-                child.matrix_parent_inverse = to_blender(MIRROR) @ child.matrix_parent_inverse
-        count += len(mirrored)
-    return count
+            move_axes(part, MIRROR)
+    return len(parts) - len(left), left

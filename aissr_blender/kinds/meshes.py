@@ -13,6 +13,7 @@ import numpy as np
 from ...engine import superquadric
 from ...engine.cube import cube_grid
 from ...engine.geometry import FreeForm, Geometry, Superquadric
+from .. import naming
 from ..arrays import checksum, read, transformed, write
 from ..properties import FORMAT_VERSION
 from .shading import grid_uvs, projected_uvs, weighted_normals
@@ -25,6 +26,7 @@ PLAIN = (1.0, 1.0, 0.0, 0.0, 0.0, 0.0)  # the six numbers that only a superquadr
 
 def new_mesh(name: str, geometry: Geometry, frame: np.ndarray, joint: str = "NONE") -> Any:
     mesh: Any = bpy.data.meshes.new(name)
+    naming.give(mesh, mesh.name)
     mesh.aissr.joint = joint
     fill(mesh, geometry, frame)
     return mesh

@@ -11,6 +11,8 @@ from ...engine import superquadric
 from ...engine.cube import cube_grid
 from ...engine.geometry import Superquadric
 from ..arrays import read
+from ..properties import is_local
+from .attachments import vertex_obstacle
 from .meshes import UV_MAP, fill, has_own_layout
 from .sliders import is_creased
 from .state import has_sliders, read_state
@@ -21,14 +23,23 @@ _REBUILT = {"position", "sharp_face", "sharp_edge", "uv_seam", "custom_normal", 
 
 def obstacle(mesh: Any) -> str:
     """Why the resolution cannot change without losing the user's work. Empty if it can."""
+    if not is_local(mesh):
+        return "it is linked from another file"
     if mesh.aissr.type != Superquadric.type or not has_sliders(mesh):
         return "it is not a superquadric"
     if mesh.is_editmode:
         return "it is in Edit Mode"
+    return handwork(mesh) or vertex_obstacle(obj for obj in bpy.data.objects if obj.data == mesh)
+
+
+def handwork(mesh: bpy.types.Mesh) -> str:
+    """What the user has put on the mesh that new faces would not have. Empty if nothing."""
     if has_own_layout(mesh):
         return "its faces or UVs were edited"
     if any(read(mesh.edges, mark, 1, bool).any() for mark in ("use_seam", "use_edge_sharp")):
         return "it has seams or sharp edges"
+    if len(np.unique(read(mesh.polygons, "use_smooth", 1, bool))) > 1:
+        return "some of its faces are shaded flat"
     if mesh.shape_keys:
         return "it has shape keys"
     if any(vertex.groups for vertex in mesh.vertices):
@@ -36,9 +47,6 @@ def obstacle(mesh: Any) -> str:
     for attribute in mesh.attributes:
         if attribute.name not in _REBUILT and not attribute.name.startswith("."):
             return f"it has the attribute {attribute.name}"
-    users = (obj for obj in bpy.data.objects if obj.data == mesh)
-    if any(modifier.type == "MULTIRES" for obj in users for modifier in obj.modifiers):
-        return "it has a Multiresolution modifier"
     return ""
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...engine.superquadric import SIZE
 from ..arrays import axis_lengths, read, transformed
+from ..properties import is_local
 from .joints import joint_frame
 from .meshes import BAKED, has_own_layout, set_normals, surface, unwrap
 from .state import State, has_sliders, read_points, read_state, write_points
@@ -19,7 +20,7 @@ _history: dict[int, deque[tuple[Any, Any]]] = {}  # each mesh's shapes and frame
 
 def set_numbers(mesh: Any, which: slice, values: Any) -> None:
     """`which` is one of the slices of `engine.superquadric`. A size is a full size."""
-    if not has_sliders(mesh):
+    if not (is_local(mesh) and has_sliders(mesh)):
         return
     state = read_state(mesh)
     shape = state.shape.copy()

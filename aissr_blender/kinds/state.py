@@ -25,6 +25,11 @@ class State:
         """The full size along each axis, in the mesh's units."""
         return 2 * self.shape[SIZE] * axis_lengths(self.frame)
 
+    @property
+    def is_edited(self) -> bool:
+        """Whether vertices were moved by hand."""
+        return bool(abs(self.edits).max(initial=0) > 1e-4 * self.size.max())
+
     def absorb_scale(self) -> None:
         """Move the frame's scale into the size. That is exact unless the shape is bent."""
         scale = axis_lengths(self.frame)

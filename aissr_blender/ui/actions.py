@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import bpy
+
 from ...engine.errors import AissrError
-from ..properties import is_part
+from ..properties import is_local, is_part
 from .status import sentence
 
 
@@ -14,7 +16,7 @@ class Action:
 
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
-        return bool(context.mode == "OBJECT")
+        return bool(context.mode == "OBJECT") and may_change(cls, [context.scene])
 
     def execute(self: Any, context: Any) -> Any:
         context.view_layer.update()
@@ -30,13 +32,29 @@ class Action:
 class PartAction(Action):
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
-        return super().poll(context) and is_editable_part(context.view_layer.objects.active)
+        active = context.view_layer.objects.active
+        return super().poll(context) and is_part(active) and may_change(cls, [active, active.data])
 
 
 class ResultAction(Action):
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
-        return super().poll(context) and bool(shown_result(context))
+        return super().poll(context) and may_change_result(cls, context)
+
+
+def may_change(operator: type[bpy.types.Operator], blocks: list[bpy.types.ID | None]) -> bool:
+    """For a poll. Linked data and library overrides are refused, with the reason."""
+    linked = next((block for block in blocks if block and not is_local(block)), None)
+    if linked:
+        operator.poll_message_set(f"{linked.name} is linked from another file: make it local")
+    return not linked
+
+
+def may_change_result(operator: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
+    from ..results import linked_data
+
+    result = shown_result(context)
+    return bool(result) and may_change(operator, [linked_data(result)])
 
 
 def shown_result(context: Any) -> Any:
@@ -46,7 +64,7 @@ def shown_result(context: Any) -> Any:
 
 
 def is_editable_part(obj: Any) -> bool:
-    return is_part(obj) and not obj.library and not obj.data.library
+    return is_part(obj) and is_local(obj) and is_local(obj.data)
 
 
 def counted(number: int, noun: str) -> str:

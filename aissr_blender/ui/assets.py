@@ -17,16 +17,6 @@ COLOURINGS = [
 ]
 
 
-def _show_instead(objects: list[Any], result: Any) -> None:
-    """What is made from a result lies on it, so the result and its source are hidden."""
-    from ..results import sources_of
-    from ..viewing import select_only, set_visible
-
-    set_visible([*result.all_objects, *sources_of(result)], False)
-    set_visible(objects, True)
-    select_only(objects)
-
-
 class AISSR_OT_colour(ResultAction, bpy.types.Operator):
     """Choose the parts' colours"""
 
@@ -73,8 +63,12 @@ class AISSR_OT_flip_mirror_twins(ResultAction, bpy.types.Operator):
 
     def act(self, context: Any) -> str:
         from ..kinds.links import flip_mirror_twins
+        from ..results import parts_of
 
-        return f"Flipped {counted(flip_mirror_twins(shown_result(context).all_objects), 'part')}"
+        count, left = flip_mirror_twins(parts_of(shown_result(context)))
+        for name, reason in left.items():
+            self.report({"WARNING"}, f"{name} keeps its negative scale, because {reason}")
+        return "" if left else f"Flipped {counted(count, 'part')}"
 
 
 class AISSR_OT_join(ResultAction, bpy.types.Operator):
@@ -90,13 +84,14 @@ class AISSR_OT_join(ResultAction, bpy.types.Operator):
         from ..merging import copy_meshes, joined
         from ..results import parts_of
         from ..transforms import world_of
+        from ..viewing import present_copies
 
         result = shown_result(context)
         origin = world_of(result.aissr.root)
         if not (meshes := copy_meshes(parts_of(result), np.linalg.pinv(origin))):
             raise AissrError(f"the result {result.name} has no parts")
         name = naming.unique(f"{result.aissr.title}_Joined", bpy.data.objects)
-        _show_instead([joined(meshes, name, origin)], result)
+        present_copies([joined(meshes, name, origin)], result)
 
 
 class AISSR_OT_segment(ResultAction, bpy.types.Operator):
@@ -115,10 +110,11 @@ class AISSR_OT_segment(ResultAction, bpy.types.Operator):
 
     def act(self, context: Any) -> None:
         from .. import segments
+        from ..viewing import present_copies
 
         result = shown_result(context)
         attribute = segments.INSTANCE if self.by == "INSTANCE" else segments.SEMANTIC
-        _show_instead([segments.segmented_copy(result, attribute)], result)
+        present_copies([segments.segmented_copy(result, attribute)], result)
 
 
 class AISSR_OT_separate_by_part(ResultAction, bpy.types.Operator):
@@ -129,15 +125,21 @@ class AISSR_OT_separate_by_part(ResultAction, bpy.types.Operator):
 
     def act(self, context: Any) -> str:
         from .. import segments
-        from ..viewing import select_only
+        from ..results import copies_of
+        from ..viewing import present_copies, select_only, set_visible
 
-        copy = context.view_layer.objects.active
-        if not segments.is_segmented(copy):
-            result = shown_result(context)
+        result, copy = shown_result(context), context.view_layer.objects.active
+        if fresh := not segments.is_segmented(copy):
             copy = segments.segmented_copy(result, segments.INSTANCE)
-            _show_instead([copy], result)
-        pieces = segments.separate(copy)
-        select_only(pieces)
+        own = copy in copies_of(result)
+        use_up = fresh or segments.is_expendable(copy)
+        pieces = segments.separate(copy, use_up)
+        if not use_up:
+            set_visible([copy], False)
+        if fresh or own:
+            present_copies(pieces, result)
+        else:  # it is of a result that is gone, or of version 0.1
+            select_only(pieces)
         return f"Made {counted(len(pieces), 'object')}"
 
 

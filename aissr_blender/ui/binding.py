@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty
 
-from ..properties import BINDING_VERSION, is_bound
+from ..properties import BINDING_VERSION, is_bound, is_local
 from .actions import ResultAction, shown_result
 from .panels import OfResult
 from .status import paragraph
@@ -83,6 +83,7 @@ class AISSR_PT_binding(OfResult, bpy.types.Panel):
         layout: Any = self.layout
         result = shown_result(context)
         binding = result.aissr.binding
+        layout.enabled = is_local(result)
         if binding.version > BINDING_VERSION:
             paragraph(layout, context, "This binding needs a newer AISSR.", "ERROR")
             return
@@ -96,7 +97,7 @@ class AISSR_PT_binding(OfResult, bpy.types.Panel):
         row.operator("aissr.unbind", icon="X")
         layout.prop(binding, "blend")
         if not all(map(key_of, binding.targets)):
-            text = "A source or its shape key is gone or renamed, and no longer follows."
+            text = "A source or its shape key is gone, and no longer follows."
             paragraph(layout, context, text, "ERROR")
 
 

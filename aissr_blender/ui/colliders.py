@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...engine.colliders.targets import COLLIDERS
 from ...engine.errors import AissrError
-from .actions import ResultAction, counted, shown_result
+from .actions import Action, counted, shown_result
 from .panels import Folded, OfResult
 
 TARGETS = [
@@ -20,7 +20,7 @@ TARGETS = [
 ]
 
 
-class AISSR_OT_export_colliders(ResultAction, bpy.types.Operator):
+class AISSR_OT_export_colliders(Action, bpy.types.Operator):
     """Write the parts as convex colliders, for a game engine or a simulator"""
 
     bl_idname = "aissr.export_colliders"
@@ -30,6 +30,10 @@ class AISSR_OT_export_colliders(ResultAction, bpy.types.Operator):
     target: EnumProperty(name="Target", items=TARGETS)
     filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context | None) -> bool:
+        return super().poll(context) and bool(shown_result(context))  # which may be linked
 
     def invoke(self, context: Any, event: Any) -> Any:
         folder = Path(self.filepath or bpy.data.filepath or Path.home() / "untitled").parent

@@ -112,11 +112,11 @@ class AISSR_PT_result(OfResult, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         from ..kinds.links import by_kind
-        from ..results import sources_of
+        from ..results import parts_of, sources_of
 
         layout: Any = self.layout
         result = shown_result(context)
-        kinds = by_kind(result.all_objects)
+        kinds = by_kind(parts_of(result))
         parts = counted(sum(map(len, kinds.values())), "part")
         column = layout.column(align=True)
         column.label(text=result.name, icon="OUTLINER_COLLECTION")
@@ -137,11 +137,12 @@ class AISSR_PT_kinds(OfResult, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         from ..kinds.links import by_kind
+        from ..results import parts_of
 
         result, active = shown_result(context), context.view_layer.objects.active
         layout: Any = self.layout
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for mesh, twins in by_kind(result.all_objects).items():
+        for mesh, twins in by_kind(parts_of(result)).items():
             row = grid.row(align=True)
             swatch = row.row(align=True)
             swatch.ui_units_x = 1

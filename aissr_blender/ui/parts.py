@@ -7,6 +7,7 @@ from bpy.props import BoolProperty, FloatVectorProperty, StringProperty
 
 from ...engine.errors import AissrError
 from ...engine.superquadric import EXPONENT_RANGE
+from ..properties import is_local
 from .actions import Action, PartAction, counted, is_editable_part
 
 
@@ -81,8 +82,7 @@ class AISSR_OT_link_to_active(PartAction, bpy.types.Operator):
             raise AissrError("select parts of another kind, and then the one to link them to")
         for part in others:  # linking may turn a part's axes, which would twist its region
             check_unbound(result_of(part), self.bl_label)
-        for part in others:
-            link(part, mesh)
+        link(others, mesh)
         return f"Linked {counted(len(others), 'part')} to {mesh.name}"
 
 
@@ -119,7 +119,9 @@ class AISSR_OT_add_superquadric(Action, bpy.types.Operator):
         name = naming.unique(name, bpy.data.meshes)
         mesh = new_mesh(name, Superquadric.from_shape(shape), np.eye(4))
         part = bpy.data.objects.new(naming.numbered(name, bpy.data.objects), mesh)
-        (result or context.collection).objects.link(part)
+        naming.give(part, part.name)
+        holders = (result, context.collection, context.scene.collection)
+        next(holder for holder in holders if holder and is_local(holder)).objects.link(part)
         mesh.materials.append(palette.new_material(name, palette.unused_index([part])))
         part.parent = root
         set_world(part, translation(np.array(context.scene.cursor.location)))

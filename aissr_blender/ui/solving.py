@@ -8,7 +8,7 @@ from bpy.props import EnumProperty
 from ...engine.errors import AissrError
 from ...engine.settings import POOR_FIT
 from ..options import Options, chosen, engine_settings
-from .actions import shown_result
+from .actions import may_change, may_change_result, shown_result
 from .status import redraw, sentence, status
 
 MOST_NAMES = 4  # in one message
@@ -87,7 +87,7 @@ class Solver:
             level = "WARNING" if made or self.run.fault else "ERROR"
             self.say(level, f"Skipped {_listed(skipped)}: {reason}")
         if self.run.kept:
-            self.say("INFO", f"Kept your edited {_listed(self.run.kept)}")
+            self.say("INFO", f"Kept {_listed(self.run.kept)}, which you edited or use elsewhere")
         if poor := [result.name for result in made if result.aissr.fit < POOR_FIT]:
             self.report({"WARNING"}, f"The fit of {_listed(poor)} is poor")
         if self.run.fault:
@@ -164,7 +164,7 @@ class AISSR_OT_abstract_selected(Options, Solver, bpy.types.Operator):
         if not context.selected_objects and context.mode == "OBJECT":
             cls.poll_message_set("Select an object")
             return False
-        return _can_start(cls)
+        return may_change(cls, [context.scene]) and _can_start(cls)
 
     def invoke(self, context: Any, event: Any) -> Any:
         from ..abstracting import edited_results
@@ -213,7 +213,7 @@ class AISSR_OT_refit(Solver, bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return bool(shown_result(context)) and _can_start(cls)
+        return may_change_result(cls, context) and _can_start(cls)
 
     def prepare(self, context: Any) -> Any:
         from ..refitting import Refitting

@@ -1,5 +1,9 @@
 """Bodies as URDF, with an OBJ file for each distinct hull."""
 
+import zlib
+from collections.abc import Container
+from itertools import count
+from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
@@ -12,10 +16,14 @@ NATIVE = ("box", "sphere", "cylinder")  # URDF has no capsule
 MESHES = ".urdf.meshes"  # the suffix of their folder
 
 
-def urdf(name: str, bodies: list[Body]) -> dict[str, bytes]:
-    """The files by what follows `name`. Each body is a link, and is fixed to the first."""
+def urdf(name: str, bodies: list[Body], taken: Container[str] = ()) -> dict[str, bytes]:
+    """The files by what follows `name`, which for no mesh is one of `taken`.
+
+    Each body is a link, and is fixed to the first.
+    """
     hulls = (convex for convex in distinct(bodies) if convex.shape not in NATIVE)
-    meshes = {convex: f"{MESHES}/hull_{index}.obj" for index, convex in enumerate(hulls)}
+    files = (f"{MESHES}/hull_{index}.obj" for index in count())
+    meshes = dict(zip(hulls, (file for file in files if file not in taken), strict=False))
     if meshes and plain(name) != name:
         raise AissrError("URDF cannot refer to a folder with this name's characters: rename it")
     root = Element("robot", name=plain(name))
@@ -67,4 +75,25 @@ def _roll_pitch_yaw(matrix: np.ndarray) -> np.ndarray:
 
 def _obj(convex: Convex) -> bytes:
     rows = [f"v {numbers(vertex)}\n" for vertex in convex.vertices]
-    return "".join(rows + [f"f {numbers(face + 1)}\n" for face in convex.triangles]).encode()
+    rows += [f"f {numbers(face + 1)}\n" for face in convex.triangles]
+    return _signed("".join(rows).encode())
+
+
+def _signed(content: bytes) -> bytes:
+    """Behind a comment by which a later export knows that the file is its own and unedited."""
+    return f"# AISSR {zlib.crc32(content):08x}\n".encode() + content
+
+
+def foreign_meshes(folder: Path, name: str) -> set[str]:
+    """For `taken`: what lies among `name`'s meshes, and is not as an export wrote it."""
+    files = (folder / (name + MESHES)).glob("*")
+    hulls = (file for file in files if file.name.lower().startswith("hull_"))
+    return {f"{MESHES}/{file.name.lower()}" for file in hulls if not _is_signed(file)}
+
+
+def _is_signed(file: Path) -> bool:
+    try:
+        content = file.read_bytes()
+    except OSError:
+        return False
+    return not file.is_symlink() and content == _signed(content.partition(b"\n")[2])

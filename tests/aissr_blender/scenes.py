@@ -114,3 +114,26 @@ def edit_mode(obj):
     editing.verts.ensure_lookup_table()
     yield editing
     bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def duplicate(*objects, linked=False):
+    """Shift+D, or with `linked` Alt+D. Returns the copies."""
+    select(*objects)
+    bpy.ops.object.duplicate(linked=linked)
+    bpy.context.view_layer.update()
+    return bpy.context.selected_objects
+
+
+def drive(owner, path, target, target_path):
+    """Make a property follow one of another data-block's."""
+    driver = owner.driver_add(path).driver
+    driver.type = "SUM"
+    variable = driver.variables.new().targets[0]
+    variable.id_type, variable.id, variable.data_path = target.id_type, target, target_path
+
+
+def load_collection(path, link, name="Table_Parts"):
+    """Link or append it, as the File menu does."""
+    load = bpy.ops.wm.link if link else bpy.ops.wm.append
+    load(directory=f"{path}/Collection/", filename=name, instance_collections=False)
+    bpy.context.view_layer.update()

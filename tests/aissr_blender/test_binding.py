@@ -193,6 +193,7 @@ def test_apply_keeps_the_shape_and_other_keys_and_unbind_takes_it_back(table):
     legs[0].data.aissr.size[2] = 1
     assert leg_lengths(table) == pytest.approx(1)
     ops.unbind()
+    results()[0].aissr.view = "BOTH"
     assert (points(table) == before).all() and not legs[0].hide_render
 
     legs[0].data.aissr.size[2] = 0.8
@@ -341,6 +342,7 @@ def test_a_part_that_was_duplicated_while_bound_renders_after_unbind(table):
     copy = top.copy()
     result.objects.link(copy)
     ops.unbind()
+    result.aissr.view = "PARTS"
     assert (copy.hide_render, copy.display_type) == (False, "TEXTURED")
 
 
@@ -351,3 +353,62 @@ def test_unbind_keeps_a_crease_that_was_changed_on_a_mesh_that_had_been_shared(t
     table.data.attributes["crease_edge"].data[0].value = 1
     ops.unbind()
     assert [obj.data.attributes["crease_edge"].data[0].value for obj in (table, other)] == [1, 0]
+
+
+def test_sculpting_on_the_key_outlasts_the_parts_changes_and_unbind(table):
+    before = points(table)
+    _, _, legs = bound_table(table)
+    legs[0].data.aissr.size[2] = 1
+    assert leg_lengths(table) == pytest.approx(1)
+    table.data.shape_keys.key_blocks["AISSR"].data[8].co.x += 0.05
+    before[8, 0] += 0.05
+    legs[0].data.aissr.size[2] = 1.5
+    assert leg_lengths(table) == pytest.approx(1.5)
+    assert points(table)[:, 0] == pytest.approx(before[:, 0], abs=1e-6)
+    ops.unbind()
+    assert points(table) == pytest.approx(before, abs=1e-6)
+
+
+def test_a_long_drag_is_not_taken_for_sculpting(table):
+    table.location, table.rotation_euler, table.scale = (9, 0, 0), (1, 2, 3), (3, 3, 3)
+    table.data.transform(table.matrix_basis.inverted())
+    _, top, _ = bound_table(table)
+    for top.location.z in np.geomspace(1000, 0.85, 50):
+        bpy.context.view_layer.update()
+    select(table)
+    bpy.ops.object.transform_apply()
+    ops.unbind()
+    assert not table.data.shape_keys
+
+
+def test_a_renamed_key_still_follows_and_one_that_replaces_it_does_not(table):
+    _, _, legs = bound_table(table)
+    table.data.shape_keys.key_blocks["AISSR"].name = "Longer"
+    legs[0].data.aissr.size[2] = 1
+    assert leg_lengths(table) == pytest.approx(1)
+    table.shape_key_remove(table.data.shape_keys.key_blocks["Longer"])
+    table.shape_key_add(name="Mine").value = 1
+    legs[0].data.aissr.size[2] = 2
+    assert leg_lengths(table) == pytest.approx(0.8)
+    ops.unbind()
+    assert table.data.shape_keys.key_blocks.keys() == ["Basis", "Mine"]
+
+
+def test_a_binding_that_noted_no_moves_goes_on(table):
+    """As version 0.1 stored it."""
+    _, _, legs = bound_table(table)
+    legs[0].data.aissr.size[2] = 1
+    assert leg_lengths(table) == pytest.approx(1)
+    table.data.attributes.remove(table.data.attributes[".aissr_moves"])
+    legs[0].data.aissr.size[2] = 1.5
+    assert leg_lengths(table) == pytest.approx(1.5)
+    ops.unbind()
+    assert not table.data.shape_keys
+
+
+def test_unbind_keeps_what_the_user_set_meanwhile(table):
+    add("Other", table.data)
+    _, top, _ = bound_table(table)
+    top.display_type, table.data.name = "BOUNDS", "Mine"
+    ops.unbind()
+    assert (top.display_type, top.show_in_front, table.data.name) == ("BOUNDS", False, "Mine")

@@ -128,7 +128,7 @@ def test_json_imports_as_editable_parts(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("{}", "ot an AISSR"), ("[", "annot read"), (None, "No such")]
+    ("text", "cause"), [("{}", "an AISSR abstraction"), ("[", "annot read"), (None, "No such")]
 )
 def test_a_file_that_is_not_an_abstraction_is_refused(tmp_path, text, cause):
     if text:

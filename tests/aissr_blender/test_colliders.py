@@ -12,7 +12,18 @@ from aissr.engine.abstraction import Abstraction, Part
 from aissr.engine.colliders.targets import COLLIDERS
 from aissr.engine.geometry import Superquadric
 
-from .scenes import add, bounds, edit_mode, points, pose, select, table_mesh, table_result, volume
+from .scenes import (
+    add,
+    bounds,
+    drive,
+    edit_mode,
+    points,
+    pose,
+    select,
+    table_mesh,
+    table_result,
+    volume,
+)
 
 pytestmark = pytest.mark.usefixtures("addon")
 BALL, LIFT = 0.12, 0.2  # a radius, and the height of the drop
@@ -195,3 +206,48 @@ def in_blender(path, x):
         bpy.context.scene.frame_set(frame)
         poses.append(np.array(table.matrix_world) @ home)
     return poses[-10], poses[-1], ball.matrix_world.translation
+
+
+def test_urdf_replaces_only_its_own_unedited_meshes(tmp_path):
+    _, top, legs = table_result()
+    top.data.aissr.taper = legs[0].data.aissr.taper = (0.3, 0.3)
+    folder = tmp_path / "Table.urdf.meshes"
+    folder.mkdir()
+    mine = {folder / "hull_0.obj": b"v 1 2 3\n", tmp_path / "Table.urdf.partial": b"notes"}
+    for file, content in mine.items():
+        file.write_bytes(content)
+
+    def meshes():
+        named = set(re.findall(r'filename="(.*?)"', export("urdf", tmp_path).read_text()))
+        return sorted(tmp_path / name for name in named)
+
+    edited, *_ = first = meshes()
+    assert meshes() == first and len(list(folder.iterdir())) == len(first) + 1
+    mine[edited] = edited.read_bytes() + b"v 0 0 0\n"
+    edited.write_bytes(mine[edited])
+    assert len(set(meshes()) - set(mine)) == len(first)
+    assert {file: file.read_bytes() for file in mine} == mine
+
+
+def test_the_blend_takes_along_no_object_that_the_source_refers_to(tmp_path):
+    secret, table = table_mesh("Secret"), table_mesh()
+    wood, steel = table.data.materials
+    group = bpy.data.node_groups.new("Grain", "ShaderNodeTree")
+    wood.use_nodes = True
+    wood.node_tree.nodes.new("ShaderNodeGroup").node_tree = group
+    nodes = [tree.nodes.new("ShaderNodeTexCoord") for tree in (wood.node_tree, group)]
+    for node in nodes:
+        node.object = secret
+    drive(steel, "roughness", secret, "location[0]")
+    steel["like"], steel["grade"], table.data["notes"] = secret, 3, {"beside": secret}
+    table_result(table)
+    before = everything()
+    path = export("blender", tmp_path)
+    assert everything() == before and bpy.data.node_groups[:] == [group]
+    assert [node.object for node in nodes] == [secret] * 2 and steel.animation_data.drivers
+
+    wood, steel = reopened(path)["Table"].data.materials
+    assert all(
+        name.startswith("Table") for name in [*bpy.data.objects.keys(), *bpy.data.meshes.keys()]
+    )
+    assert (wood.name, steel["grade"], bpy.data.node_groups.keys()) == ("Wood", 3, ["Grain"])
