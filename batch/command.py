@@ -9,6 +9,7 @@ from types import FrameType
 
 from tqdm import tqdm
 
+from ..engine.errors import AissrError, describe
 from . import report, schedulers
 from .folder import OutputFolder
 from .formats import REPORT
@@ -42,12 +43,23 @@ def convert(args: argparse.Namespace) -> int:
                 _run(batch, jobs, _scheduler(args, options, len(jobs)))
         finally:
             if entries := batch.entries:
-                batch.write_report()
+                reported = _write_report(batch)
                 left = len(inputs) - len(entries)
                 rest = f", {left} left for the next run" if left else ""
                 seconds = time.monotonic() - started
-                _print(f"{report.summary(entries)}{rest} in {seconds:.1f} s: {args.out / REPORT}")
-    return int(any(entry.status == "failed" for entry in entries))
+                where = f": {args.out / REPORT}" if reported else ""
+                _print(f"{report.summary(entries)}{rest} in {seconds:.1f} s{where}")
+    return int(any(entry.status == "failed" for entry in entries) or not reported)
+
+
+def _write_report(batch: Batch) -> bool:
+    try:
+        batch.write_report()
+    except (AissrError, OSError) as error:
+        line = f"The results are kept, but the report is out of date: {describe(error)}"
+        print(_printable(line), file=sys.stderr)
+        return False
+    return True
 
 
 def _size(job: Job) -> int:

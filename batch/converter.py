@@ -18,6 +18,7 @@ from .checks import check_file
 from .errors import SetupError
 from .formats import ENGINE_INPUTS, PICTURE
 from .options import Options, Tools
+from .outputs import check_whole
 from .stamps import Stamp, stamp
 from .supervisor import Supervisor
 
@@ -130,6 +131,8 @@ class Converter:
             arguments = {"shapes": found["shapes"], "path": result.with_suffix(PICTURE)}
             self._blender.call("drawing it", self._timeout, "draw", result=result, **arguments)
         files = {s: (self._work / (result.stem + s)).read_bytes() for s in dict.fromkeys(suffixes)}
+        for suffix, content in files.items():
+            check_whole(suffix, content)
         if ".obj" in files:
             library = b"mtllib " + os.fsencode(stem).replace(b"\n", b" ")
             files[".obj"] = files[".obj"].replace(b"mtllib result", library, 1)

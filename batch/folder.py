@@ -105,7 +105,13 @@ class OutputFolder:
             self._ledger.executemany("REPLACE INTO written VALUES (?, ?)", rows)
         for file, part in staged.items():
             (self.path / file).parent.mkdir(parents=True, exist_ok=True)
-            part.replace(self.path / file)
+            try:
+                part.replace(self.path / file)
+            except PermissionError as error:  # Windows cannot replace a file that is open
+                raise AissrError(
+                    f"cannot replace {self.path / file}, which is read-only or open in another "
+                    "program: close it, and run again"
+                ) from error
         with self._ledger:
             self._ledger.executemany("DELETE FROM written WHERE file = ? AND digest != ?", rows)
 

@@ -1,5 +1,6 @@
 """Find the inputs, and give each a name for its outputs that no other has."""
 
+import glob
 import hashlib
 import os
 import unicodedata
@@ -34,9 +35,7 @@ class Input:
 def find_inputs(paths: list[Path], out: Path) -> list[Input]:
     """Each file once. A folder that cannot be listed is itself an input, which will fail."""
     found: dict[Path, Input] = {}
-    for given in paths:
-        if not os.path.lexists(given):
-            raise AissrError(f"{given} does not exist")
+    for given in (match for path in paths for match in _expand(path)):
         if given.is_dir() and given.resolve() == out.resolve():
             raise AissrError(f"{given} is both an input folder and --out: choose another --out")
         root, files = (given, _scan(given, out)) if given.is_dir() else (given.parent, [given])
@@ -47,6 +46,15 @@ def find_inputs(paths: list[Path], out: Path) -> list[Input]:
     if not found:
         raise AissrError(f"found no model files: it reads {', '.join(INPUTS)}")
     return list(found.values())
+
+
+def _expand(path: Path) -> list[Path]:
+    """Windows' shells leave * and ? to the program. Brackets are only ever part of a name."""
+    if os.path.lexists(path):
+        return [path]
+    if not (matches := glob.glob(str(path).replace("[", "[[]"))):  # noqa: PTH207
+        raise AissrError(f"{path} does not exist")
+    return sorted(map(Path, matches))
 
 
 def _scan(root: Path, out: Path) -> Iterator[Path]:

@@ -1,12 +1,14 @@
 """A batch: decide what each file needs, have it converted, and keep what comes back."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from queue import Empty, SimpleQueue
+from typing import Any
 
 from ..engine.errors import AissrError, describe
 from . import report
@@ -37,12 +39,9 @@ class Batch:
         self._entries: dict[Input, Entry] = {}
         self._reported = time.monotonic()
         folder.check_free([REPORT, PAGE] if options.preview else [REPORT])
-        # A name stays with the input of an earlier run for as long as that input exists.
-        owners = {} if folder.overwrite else folder.owners()
-        taken = {fold(name): path for name, path in owners.items() if path.exists()}
         reserved = {PurePosixPath(REPORT).stem: None} if "json" in options.formats else {}
         readable = [source for source in inputs if source.path.suffix.lower() in INPUTS]
-        self._names = choose_names(readable, {**taken, **reserved})
+        self._names = choose_names(readable, {**self._owners(readable), **reserved})
 
     @property
     def entries(self) -> list[Entry]:
@@ -80,7 +79,7 @@ class Batch:
             job = waiting.pop(future)
             self._entries[job.source] = entry = self._keep(job, _outcome(future))
             if time.monotonic() > self._reported + REPORT_SECONDS:
-                with suppress(OSError):  # Windows cannot replace it while a viewer has it open
+                with suppress(AissrError, OSError):  # only the last one matters
                     self.write_report()
             yield entry
 
@@ -90,6 +89,27 @@ class Batch:
             files[PAGE] = report.page(self.entries)
         self._folder.write(files)
         self._reported = time.monotonic()
+
+    def _owners(self, inputs: list[Input]) -> dict[str, Path | None]:
+        """Who holds each folded name of an earlier run. None is an input that has gone.
+
+        Its name passes to a file with its content, and is free once its outputs are deleted.
+        """
+        heirs = defaultdict(list)
+        for source in inputs:
+            for name in source.names():
+                heirs[name].append(source.path)
+        owners: dict[str, Path | None] = {}
+        for name, path in self._folder.owners().items():
+            if path.exists():
+                owners[fold(name)] = path
+                continue
+            record = self._folder.recall(name)
+            suffixes = self._options.suffixes + (record["suffixes"] if record else [])
+            if any(self._folder.has(name + suffix) for suffix in suffixes):
+                moved = (heir for heir in heirs[name] if record and _made_from(heir, record))
+                owners[fold(name)] = next(moved, None)
+        return owners
 
     def _outputs(self, job: Job, written: Iterable[str] = ()) -> list[str]:
         """Of the suffixes that were `written`, those count that go with a file that is wanted."""
@@ -104,8 +124,7 @@ class Batch:
             and record["recipe"] == self._recipe
             and set(self._options.suffixes) <= set(record["suffixes"])
             and all(map(self._folder.has, self._outputs(job, record["suffixes"])))
-            and unchanged(path, record["source"])
-            and all(unchanged(path.parent / other, old) for other, old in record["needs"].items())
+            and _made_from(path, record)
         ):
             return None
         given, outputs = str(job.source.given), self._outputs(job, record["suffixes"])
@@ -137,6 +156,15 @@ class Batch:
             return Entry(given, "failed", describe(error), seconds=seconds)
         figures = outcome.figures
         return Entry(given, "done", outcome.message, **figures, seconds=seconds, outputs=[*files])
+
+
+def _made_from(path: Path, record: dict[str, Any]) -> bool:
+    """Whether the file and those that it needs are as they were for that result."""
+    stamps = {path.name: record["source"], **record["needs"]}
+    try:
+        return all(unchanged(path.parent / name, old) for name, old in stamps.items())
+    except OSError:  # which converting it will report
+        return False
 
 
 def _outcome(future: Future[Outcome]) -> Outcome:

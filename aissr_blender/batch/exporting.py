@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from ...batch.outputs import CUT
 from ...engine.errors import AissrError
 from .importing import operator
 
@@ -31,6 +32,17 @@ def export(collection: bpy.types.Collection, name: str, path: Path) -> None:
     if name == "glb" and _can_choose(exporter, "export_materials", "VIEWPORT"):
         options = options | {"export_materials": "VIEWPORT"}  # the same colours in half the time
     operator(exporter)(filepath=str(path), **options)
+    if name == "obj":
+        _check_obj([obj.data for obj in collection.objects], path)
+
+
+def _check_obj(meshes: list[Any], path: Path) -> None:
+    model, library = path.read_bytes(), path.with_suffix(".mtl").read_bytes()
+    if model.count(b"\nf ") != sum(len(mesh.polygons) for mesh in meshes) or model[-1:] != b"\n":
+        raise AissrError(CUT.format(".obj"))
+    materials = {material for mesh in meshes for material in mesh.materials}
+    if library.count(b"\nillum ") != len(materials) or library[-1:] != b"\n":
+        raise AissrError(CUT.format(".mtl"))
 
 
 def _can_choose(exporter: str, option: str, value: str) -> bool:

@@ -1,9 +1,11 @@
 from pathlib import Path, PurePosixPath
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aissr.batch.plan import Input, choose_names, find_inputs, fold
+from aissr.engine.errors import AissrError
 
 
 def names(folder, files, inputs=(".",)):
@@ -46,3 +48,10 @@ def test_no_two_inputs_ever_share_a_name(files):
         inputs.append(Input(path, path, PurePosixPath(path.name), root))
     chosen = [fold(name) for name in choose_names(inputs, {"a": None}).values()]
     assert len(set(chosen)) == len(inputs) and "a" not in chosen
+
+
+def test_wildcards_are_expanded_where_the_shell_has_not(tmp_path):
+    files = ["[old]/a.off", "[old]/b.off", "[old]/c.stl", "o/d.off"]
+    assert names(tmp_path, files, ["[old]/*.off"]) == {"[old]/a.off": "a", "[old]/b.off": "b"}
+    with pytest.raises(AissrError, match=r"\*\.ply does not exist"):
+        names(tmp_path, files, ["*.ply"])

@@ -9,7 +9,9 @@ from scipy.spatial import KDTree
 from aissr.aissr_blender.batch import steps
 from aissr.aissr_blender.batch.importing import empty_scene, operator
 from aissr.aissr_blender.reading import read_objects, shown_by
+from aissr.batch.outputs import check_whole
 from aissr.engine.abstraction import Abstraction, Part
+from aissr.engine.errors import AissrError
 from aissr.engine.geometry import Box, Superquadric
 
 pytestmark = pytest.mark.usefixtures("registered")
@@ -66,3 +68,28 @@ def test_the_blend_keeps_each_kinds_parameters(tmp_path):
     shown, _ = export_and_open(tmp_path, "blend")
     shapes = [mesh.aissr.shape for mesh, _ in shown]
     assert sum(np.allclose(shape, LEG.shape, atol=1e-6) for shape in shapes) == 4
+
+
+@pytest.mark.parametrize("name", IMPORTERS)
+def test_an_output_that_ran_out_of_room_does_not_count(tmp_path, name):
+    resource = pytest.importorskip("resource")
+    (result := tmp_path / "result.json").write_text(TABLE.to_json())
+    file, limits = result.with_suffix(f".{name}"), resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def write(room):
+        file.unlink(missing_ok=True)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            steps.write(str(result), "table", [name], [None] * 5, False)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        check_whole(file.suffix, content := file.read_bytes())
+        return content
+
+    whole = write(limits[0])
+    for room in (whole.rindex(b"\n", 0, -1) + 1 if name == "obj" else len(whole) - 200, 4096):
+        with pytest.raises((AissrError, OSError, RuntimeError)):
+            write(room)
+    for size in () if name == "obj" else (0, 20, len(whole) // 2, len(whole) - 1):
+        with pytest.raises(AissrError, match="only part"):
+            check_whole(file.suffix, whole[:size])
