@@ -1,6 +1,7 @@
 """What Shift+D and Alt+D make: of a root with its parts a second result, and of a mesh a kind."""
 
 import bpy
+import numpy as np
 
 from . import naming
 from .binding.binder import forget_binding, restore_looks
@@ -9,6 +10,7 @@ from .building import new_result
 from .kinds.links import by_kind, christen, name_copy
 from .properties import FORMAT_VERSION, is_bound, is_local, is_part, stored
 from .results import holders_of, is_result, members_of, results_in
+from .transforms import world_of
 
 
 def adopt_results(scene: bpy.types.Scene) -> None:
@@ -44,7 +46,7 @@ def _split_off(
     for name in ("home", "source_home", "labels", "colours"):
         setattr(new, name, getattr(old, name))
     for source in old.sources:
-        new.sources.add().object = source.object
+        new.sources.add().object = source.object and _copied_along(source.object, original, root)
     new.kept = True  # it is the user's, so no run replaces it
     for obj in objects:
         result.objects.link(obj)  # first, so that it stays selected
@@ -59,6 +61,19 @@ def _split_off(
             name_copy(mesh)
         for part in twins:
             naming.name_part(part)
+
+
+def _copied_along(
+    source: bpy.types.Object, original: bpy.types.Collection, root: bpy.types.Object
+) -> bpy.types.Object:
+    """The source's copy, if it was duplicated with the root. Otherwise the source."""
+    name = naming.without_suffix(source.name)
+    layers = (layer for scene in root.users_scene for layer in scene.view_layers)
+    selected = (obj for layer in layers for obj in layer.objects.selected)
+    copies = (obj for obj in selected if naming.without_suffix(obj.name) == name)
+    place = np.linalg.pinv(world_of(stored(original).root)) @ world_of(source)
+    expected = world_of(root) @ place
+    return next((obj for obj in copies if np.allclose(world_of(obj), expected, atol=1e-4)), source)
 
 
 def _end_copied_bindings() -> None:

@@ -7,7 +7,7 @@ import bpy
 
 from . import naming, palette
 from .properties import is_local, is_muted
-from .rna import settings
+from .rna import custom_references, settings
 
 Users = dict[bpy.types.ID, set[bpy.types.ID]]
 
@@ -65,7 +65,8 @@ def _depends(user: bpy.types.ID, obj: bpy.types.ID) -> bool:
     if isinstance(user, bpy.types.Scene):  # which counts as a user of all that it holds
         curves = user.animation_data.drivers if user.animation_data else ()
         variables = (v for curve in curves if curve.driver for v in curve.driver.variables)
-        return any(target.id == obj for variable in variables for target in variable.targets)
+        targets = (target.id for variable in variables for target in variable.targets)
+        return obj in targets or obj in custom_references(user)
     if isinstance(user, bpy.types.Object) and user.parent == obj:
         return obj.name_full in settings(user).values()  # a constraint's target, say
     return not isinstance(user, bpy.types.Collection)

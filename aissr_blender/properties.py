@@ -247,7 +247,7 @@ _ATTACHED = (
     (bpy.types.Object, "aissr_root", BoolProperty()),
     (bpy.types.Object, "aissr_part", IntProperty(default=-1)),  # its instance label
     (bpy.types.Object, "aissr_class", IntProperty(default=-1)),  # and its semantic label
-    (bpy.types.Object, "aissr_muted", BoolProperty()),  # see `rendering`
+    (bpy.types.Object, "aissr_muted", BoolProperty(override={"LIBRARY_OVERRIDABLE"})),
     (bpy.types.Object, "aissr_name", StringProperty()),  # the name that the add-on gave it
     (bpy.types.Mesh, "aissr_name", StringProperty()),
     (bpy.types.Material, "aissr_name", StringProperty()),

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import bpy
 
+from .ownership import users_of
 from .properties import is_muted, stored
 from .results import copies_of, members_of, parts_of, results_in, sources_of
 
@@ -28,13 +29,14 @@ def follow(layer: bpy.types.ViewLayer | None) -> None:
             for obj in arrived & {*sources_of(result), *members_of(result), *copies_of(result)}:
                 obj.hide_set(True, view_layer=layer)
         _known.update(obj.session_uid for obj in arrived)
-    for obj in muted:
-        if not obj.hide_get(view_layer=layer):
-            unmute(obj)
     groups = (group for result in results for group in _groups(result))
     hidden = {obj for group in groups if all_hidden(group, layer) for obj in group} & present
-    if rendered := {obj for obj in hidden if not (obj.hide_render or is_muted(obj))}:
-        for obj in rendered - _instanced():
+    instanced = _instanced()
+    shown = (obj for obj in muted if not obj.hide_get(view_layer=layer))
+    for obj in (*shown, *instanced):
+        unmute(obj)
+    for obj in hidden - instanced:
+        if not (obj.hide_render or is_muted(obj)):
             obj.hide_render = obj.aissr_muted = True  # type: ignore[attr-defined]
             _known.add(obj.session_uid)
 
@@ -58,8 +60,16 @@ def _groups(result: bpy.types.Collection) -> list[list[bpy.types.Object]]:
 
 def _instanced() -> set[bpy.types.Object]:
     """Muting one of these would take its instances out of renders too."""
-    collections = {obj.instance_collection for obj in bpy.data.objects}
-    return {obj for collection in collections if collection for obj in collection.all_objects}
+    users = users_of(bpy.data.collections)
+    used = (c for c in bpy.data.collections if any(_instances(user, c) for user in users[c]))
+    return {obj for collection in used for obj in collection.all_objects}
+
+
+def _instances(user: bpy.types.ID, collection: bpy.types.Collection) -> bool:
+    if isinstance(user, bpy.types.Object):
+        has_nodes = any(modifier.type == "NODES" for modifier in user.modifiers)
+        return user.instance_collection == collection or has_nodes
+    return isinstance(user, bpy.types.ParticleSettings | bpy.types.GeometryNodeTree)
 
 
 def unmute(obj: bpy.types.Object) -> None:

@@ -173,9 +173,32 @@ def fingerprint(result: Any) -> str:
     blocks = [result, *members_of(result), *meshes, *filter(is_generated, materials)]
     # These add nothing for an unedited result, so that the stamps of version 0.1 hold.
     facts += [[block.name, changes] for block in blocks if (changes := changed_settings(block))]
+    facts += _layer_settings(result)
     used = outside_users(result).items()
     facts += sorted([obj.name, *sorted(user.name for user in own)] for obj, own in used if own)
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def _layer_settings(result: bpy.types.Collection) -> list[list[object]]:
+    """How the user has set it up for rendering in view layers."""
+    found: list[list[object]] = []
+    for scene in bpy.data.scenes:
+        for layer in scene.view_layers:
+            for own in _layer_collections(layer.layer_collection, result):
+                excluded = own.exclude and len(scene.view_layers) > 1  # otherwise just hidden
+                if any(flags := [own.holdout, own.indirect_only, excluded]):
+                    found.append([layer.name, *flags])
+    return found
+
+
+def _layer_collections(
+    parent: bpy.types.LayerCollection, collection: bpy.types.Collection
+) -> Iterator[bpy.types.LayerCollection]:
+    for child in parent.children:
+        if child.collection == collection:
+            yield child
+        else:
+            yield from _layer_collections(child, collection)
 
 
 def outside_users(result: bpy.types.Collection) -> Users:

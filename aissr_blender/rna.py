@@ -75,3 +75,22 @@ def _plain(value: object) -> object:
 def custom_keys(block: bpy.types.ID) -> list[str]:
     """The names of the user's custom properties."""
     return sorted(key for key in block.keys() if not key.startswith(("aissr", "cycles")))  # noqa: SIM118
+
+
+def custom_references(owner: bpy.types.bpy_struct) -> Iterator[bpy.types.ID]:
+    """The data-blocks in its custom properties, and in those that add-ons have registered."""
+    yield from blocks_in(list(owner.values()))
+    for prop in owner.bl_rna.properties:  # type: ignore[attr-defined]
+        if prop.is_runtime and owner.is_property_set(prop.identifier):
+            yield from blocks_in(getattr(owner, prop.identifier))
+
+
+def blocks_in(value: object) -> Iterator[bpy.types.ID]:
+    """The data-blocks in a custom property's value, however deep."""
+    if isinstance(value, bpy.types.ID):
+        yield value
+    elif isinstance(value, bpy.types.PropertyGroup):
+        yield from custom_references(value)
+    elif isinstance(value, list) or hasattr(value, "values"):
+        for item in value if isinstance(value, list) else value.values():
+            yield from blocks_in(item)

@@ -2,6 +2,7 @@
 
 import bpy
 
+from ..rna import blocks_in
 from .stage import Stage
 
 _FOREIGN = (bpy.types.Object, bpy.types.Collection, bpy.types.Scene, bpy.types.Mesh)
@@ -27,7 +28,7 @@ def _copy(block: bpy.types.ID, stage: Stage, copies: Copies) -> bpy.types.ID:
 
 def _cut_references(owner: bpy.types.bpy_struct, stage: Stage, copies: Copies) -> None:
     """In a data-block, its nodes, and the property groups that other add-ons keep on them."""
-    for key in [key for key, value in owner.items() if _refers(value)]:
+    for key in [key for key, value in owner.items() if any(blocks_in(value))]:
         del owner[key]
     if animation := getattr(owner, "animation_data", None):
         for curve in list(animation.drivers):
@@ -51,10 +52,3 @@ def _cut_references(owner: bpy.types.bpy_struct, stage: Stage, copies: Copies) -
             inner.append(value)
     for struct in inner:
         _cut_references(struct, stage, copies)
-
-
-def _refers(value: object) -> bool:
-    """Whether a custom property holds a data-block."""
-    if hasattr(value, "values") and not isinstance(value, bpy.types.ID):
-        return any(map(_refers, value.values()))
-    return any(map(_refers, value)) if isinstance(value, list) else isinstance(value, bpy.types.ID)

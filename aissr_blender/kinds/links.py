@@ -61,6 +61,8 @@ def link(parts: list[Any], mesh: Any) -> None:
         reason = vertex_obstacle([part])
         if reason := reason or axes_obstacle(part, moves[part.data], users[part]):
             raise AissrError(f"{part.name} cannot be linked, because {reason}")
+    materials = {slot.material for part in parts for slot in part.material_slots}
+    materials |= {material for old in moves for material in old.materials}
     for part in parts:
         move_axes(part, moves[part.data])
         part.data = mesh
@@ -69,9 +71,8 @@ def link(parts: list[Any], mesh: Any) -> None:
         if others or _holds_work(old):  # type: ignore[arg-type]
             old.use_fake_user = True
         else:
-            materials = old.materials[:]  # type: ignore[attr-defined]
             bpy.data.batch_remove([old])
-            discard_materials(materials)
+    discard_materials(materials)
 
 
 def _link_move(old_mesh: Any, new_mesh: Any) -> np.ndarray:

@@ -53,6 +53,12 @@ def test_join_segment_and_refit_take_the_copy_alone_where_it_is(linked):
     assert (points(top, *legs) == before).all() and top.visible_get()
 
 
+def test_a_source_that_is_duplicated_along_is_the_copys_source():
+    first, *_ = table_result()
+    duplicate(*members_of(first), *sources_of(first))
+    assert [sources_of(result)[0].name for result in results()] == ["Table", "Table.001"]
+
+
 def test_running_again_replaces_the_first_and_leaves_the_copy():
     first, *_ = table_result()
     second = second_result(first, linked=True)

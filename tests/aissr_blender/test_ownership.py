@@ -154,6 +154,28 @@ def constraint_target(t):
     return lambda: place(follower)
 
 
+def scene_properties(t):
+    scene = bpy.context.scene
+    scene["targets"] = {"best": t.leg}
+    return lambda: scene["targets"]["best"]
+
+
+def holdout(t):
+    def own():
+        return bpy.context.view_layer.layer_collection.children[t.result.name]
+
+    own().holdout = True
+    return lambda: own().holdout
+
+
+def second_material(t):
+    t.leg.data.materials.append(None)
+    slot, material = t.leg.material_slots[1], bpy.data.materials.new("Felt")
+    slot.link = "OBJECT"
+    slot.material = material
+    return lambda: saved(material)
+
+
 def exporters(t):
     layer = bpy.context.view_layer
     layer.active_layer_collection = layer.layer_collection.children[t.result.name]
@@ -263,9 +285,12 @@ SCENES = [
     *(edited_part_colour, edited_segment_colour, segments_in_use, camera_focus, driver_targets),
     *(constraint_target, exporters, instanced, nested_result, names, children, vertex_children),
     *(keyframed_part, array_modifier, sculpted_binding, second_result, linked, overridden),
+    *(scene_properties, holdout, second_material),
 ]
 # These hold work that is in the result itself, which `edited="REPLACE"` gives up.
-INSIDE = (render_flags, edited_material, exporters, names, keyframed_part, array_modifier)
+INSIDE = (
+    *(render_flags, edited_material, exporters, names, keyframed_part, array_modifier, holdout),
+)
 
 
 def link_to_active(t):

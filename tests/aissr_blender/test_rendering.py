@@ -188,6 +188,36 @@ def test_instances_of_the_source_go_on_rendering():
     assert "Table" in rendered()
 
 
+def test_parts_that_geometry_nodes_instance_later_render_again():
+    result, *_ = table_result()
+    result.aissr.view = "SOURCE"
+    tree = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
+    tree.nodes.new("GeometryNodeCollectionInfo").inputs["Collection"].default_value = result
+    add("Floor", bpy.data.meshes.new("Floor")).modifiers.new("Scatter", "NODES").node_group = tree
+    assert rendered() >= PARTS
+
+
+def test_an_instance_of_parts_that_their_library_hides_renders(tmp_path):
+    table_result()[0].aissr.view = "SOURCE"
+    path = save(tmp_path)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    add_camera()
+    bpy.ops.wm.link(directory=f"{path}/Collection/", filename="Table_Parts")
+    assert renders_anything(bpy.context.scene, tmp_path)
+
+
+def test_an_overridden_source_renders_again_after_reopening(tmp_path):
+    bpy.data.libraries.write(str(tmp_path / "library.blend"), {table_mesh()})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.link(directory=f"{tmp_path}/library.blend/Object/", filename="Table")
+    source = bpy.data.objects["Table"].override_create(remap_local_usages=True)
+    table_result(source)[0].aissr.view = "PARTS"
+    bpy.ops.wm.open_mainfile(filepath=save(tmp_path))
+    assert rendered() == PARTS
+    results()[0].aissr.view = "SOURCE"
+    assert rendered() == {"Table"}
+
+
 def test_a_linked_source_follows_the_switch_too(tmp_path):
     bpy.data.libraries.write(str(tmp_path / "library.blend"), {table_mesh()})
     bpy.ops.wm.read_homefile(use_empty=True)
