@@ -39,3 +39,27 @@ def fresh_scene():
     """Every test starts in an empty file, once any test module has imported bpy."""
     if bpy := sys.modules.get("bpy"):
         bpy.ops.wm.read_homefile(use_empty=True)
+
+
+@pytest.fixture(scope="session")
+def _disabled_at_the_end():
+    yield
+    import addon_utils
+
+    addon_utils.disable("aissr", default_set=True)
+
+
+@pytest.fixture
+def addon(_disabled_at_the_end):
+    """The add-on is enabled, and this is its preferences. Its worker stays warm between tests."""
+    import addon_utils
+    import bpy
+
+    if "aissr" not in bpy.context.preferences.addons:
+        addon_utils.enable("aissr", default_set=True, persistent=True)
+    preferences = bpy.context.preferences.addons["aissr"].preferences
+    python = os.environ.get("AISSR_TEST_PYTHON", "")
+    preferences.use_own_python, preferences.python = bool(python), python
+    preferences.device = "auto"
+    bpy.context.scene.aissr.method = "network"
+    return preferences

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-bpy = pytest.importorskip("bpy")
+pytest.importorskip("bpy")
 
 ROOT = Path(__file__).resolve().parents[2]
 ENGINE_PYTHON = os.environ.get("AISSR_TEST_PYTHON", "")
@@ -24,28 +24,6 @@ bpy.ops.extensions.package_install_files(filepath={zip!r}, repo=repo, enable_on_
 preferences = bpy.context.preferences.addons["bl_ext.user_default.aissr"].preferences
 preferences.use_own_python, preferences.python = bool({python!r}), {python!r}
 """
-
-
-@pytest.fixture(scope="session")
-def _disabled_at_the_end():
-    yield
-    import addon_utils
-
-    addon_utils.disable("aissr", default_set=True)
-
-
-@pytest.fixture
-def addon(_disabled_at_the_end):
-    """The add-on is enabled, and this is its preferences. Its worker stays warm between tests."""
-    import addon_utils
-
-    if "aissr" not in bpy.context.preferences.addons:
-        addon_utils.enable("aissr", default_set=True, persistent=True)
-    preferences = bpy.context.preferences.addons["aissr"].preferences
-    preferences.use_own_python, preferences.python = bool(ENGINE_PYTHON), ENGINE_PYTHON
-    preferences.device = "auto"
-    bpy.context.scene.aissr.method = "network"
-    return preferences
 
 
 @pytest.fixture(scope="session")
