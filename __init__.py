@@ -6,9 +6,9 @@ This is both the Blender extension and the Python package, so it imports nothing
 _PUBLIC = {
     "abstract": "engine.api",
     "abstract_many": "engine.api",
-    "Abstraction": "engine.abstraction",
+    "Abstraction": "engine.result.abstraction",
     "AissrError": "engine.errors",
-    "CuboidSpace": "engine.cuboids.space",
+    "CuboidSpace": "engine.methods.cuboids.space",
     "Settings": "engine.settings",
 }
 

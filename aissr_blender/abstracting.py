@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..engine.abstraction import Abstraction
+from ..engine.result.abstraction import Abstraction
 from ..engine.settings import Settings
 from . import results, segments
 from .arrays import is_similarity

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..engine.abstraction import Abstraction
+from ..engine.result.abstraction import Abstraction
 from . import naming, palette
 from .arrays import translation
 from .kinds.joints import find_joints, joint_frame

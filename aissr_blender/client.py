@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.abstraction import Abstraction
 from ..engine.errors import AissrError
 from ..engine.ipc.child import Child, Crash, Fault, Refusal, python_command
+from ..engine.result.abstraction import Abstraction
 from ..engine.settings import Settings
 from .interpreter import engine_python
 from .reading import Shape

@@ -7,8 +7,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..engine import superquadric
-from ..engine.geometry import FreeForm, Geometry, Superquadric
+from ..engine.primitives import superquadric
+from ..engine.primitives.base import Primitive as Geometry
+from ..engine.primitives.free_form import FreeForm
+from ..engine.primitives.superquadric import Superquadric
 from .properties import stored
 
 LONGEST_STEM = 36  # bytes: Blender 4 cuts names at 63

@@ -6,15 +6,13 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
-from ..engine.settings import ABSTRACTIONS, METHODS, MOST_PARTS, Settings
+from ..engine.registry import METHODS
+from ..engine.settings import ABSTRACTIONS, MOST_PARTS, Settings
 from .preferences import preferences
 
 # A name, a tooltip, and the number that a .blend stores, which must never change.
 _CHOICES = {
-    "refined": ("Refined", "Fit the parts to this shape. Close, and for any shape in any pose", 0),
-    "network": ("Network", "One pass of the network. Quick and rough, for upright shapes", 1),
-    "cuboids": ("Cuboids", "Plain boxes, for blockouts and collision", 2),
-    "neural-parts": ("Neural Parts", "Free-form parts, for organic shapes. Slower", 3),
+    **{name: (m.title, m.description, m.number) for name, m in METHODS.items()},
     "repeated": ("Repeated Parts", "Parts of one class share one shape", 0),
     "semantic": ("Semantic", "Each part's shape comes from its class", 1),
     "instance": ("Instance", "Each part has a shape of its own", 2),
@@ -60,7 +58,7 @@ class Options:
         default=Settings.refine,
         options=_PER_CALL,
     )
-    method: _choice("Method", METHODS)
+    method: _choice("Method", (*METHODS,))
     abstraction: _choice("Abstraction", ABSTRACTIONS)
     link_repeats: BoolProperty(
         name="Link Repeats",

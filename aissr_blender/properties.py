@@ -18,13 +18,13 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..engine import superquadric
+from ..engine.primitives import superquadric
+from ..engine.primitives.sliders import RESOLUTION
 
 FORMAT_VERSION = 1  # of both groups; 0 marks a mesh or a collection that is not ours
 BINDING_VERSION = 1  # 0 marks a result that is not bound
 REST = ".aissr_rest"  # on a bound mesh: where each vertex lay on the parts, in the root's space
 MOVES = ".aissr_moves"  # and how far the parts have moved it
-MAX_RESOLUTION = 64
 STATIC: Any = set()  # no keyframes, which would not rebuild the mesh
 
 
@@ -126,7 +126,7 @@ class AISSR_Kind(bpy.types.PropertyGroup):
         description="Faces along each edge",
         min=1,
         soft_max=24,
-        max=MAX_RESOLUTION,
+        max=int(RESOLUTION.high),
         default=6,
         get=lambda kind: kind.grid,
         set=_set_resolution,

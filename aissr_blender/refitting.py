@@ -5,11 +5,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..engine.abstraction import Abstraction, Part
 from ..engine.errors import AissrError
-from ..engine.geometry import Geometry, Superquadric
+from ..engine.primitives.base import Primitive as Geometry
+from ..engine.primitives.superquadric import SIZE, Superquadric
+from ..engine.result.abstraction import Abstraction, Part
 from ..engine.settings import MOST_PARTS, Settings
-from ..engine.superquadric import SIZE
 from . import results, segments
 from .arrays import axis_lengths, scaling
 from .kinds.attachments import hold_in_place, pose_obstacle

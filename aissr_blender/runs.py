@@ -4,9 +4,9 @@ import time
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
-from ..engine.abstraction import Abstraction
 from ..engine.errors import AissrError
 from ..engine.ipc.child import Refusal
+from ..engine.result.abstraction import Abstraction
 from ..engine.settings import Settings
 from .client import Job
 from .reading import Shape

@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..engine.abstraction import Abstraction
 from ..engine.errors import AissrError
+from ..engine.result.abstraction import Abstraction
 from . import naming, palette, rendering
 from .arrays import read, transformed, write
 from .merging import acting_on, copy_meshes, face_of_each_triangle, joined

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ..engine.errors import AissrError
-from ..engine.source import MAX_POINTS, MAX_TRIANGLES
+from ..engine.prepare.source import MAX_POINTS, MAX_TRIANGLES
 from .formats import INPUTS, MAX_BYTES
 
 STL_PADDING = 1024  # bytes that some programs leave after the last triangle

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.abstraction import Abstraction, Part
 from ..engine.errors import AissrError, describe
 from ..engine.ipc.child import Refusal, blender_command, python_command
+from ..engine.result.abstraction import Abstraction
+from ..engine.result.part import Part
 from ..engine.settings import POOR_FIT
 from .checks import check_file
 from .errors import SetupError

@@ -7,7 +7,8 @@ from typing import Any
 
 from ..engine.colliders.targets import COLLIDERS
 from ..engine.errors import AissrError
-from ..engine.settings import ABSTRACTIONS, DEVICES, METHODS, MOST_PARTS, Settings
+from ..engine.registry import METHODS
+from ..engine.settings import ABSTRACTIONS, DEVICES, MOST_PARTS, Settings
 from .formats import INPUTS, OUTPUTS, PICTURE
 
 SETTING_FLAGS: dict[str, dict[str, Any]] = {

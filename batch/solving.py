@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..engine import pipeline
-from ..engine.files import read_file
+from ..engine.prepare.files import read_file
 from ..engine.settings import Settings
 from .shapes import TO_Z_UP, count_strays, load_shape, save_shape
 

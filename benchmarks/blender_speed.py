@@ -73,7 +73,7 @@ def new_scene(triangles: int, objects: int) -> None:
     import bpy
     import numpy as np
 
-    from aissr.engine.cube import cube_grid
+    from aissr.engine.meshes.cube import cube_grid
 
     bpy.ops.wm.read_homefile(use_empty=True)
     cube, quads = cube_grid(int(np.ceil((triangles / 12) ** 0.5)))
@@ -148,7 +148,7 @@ def bound_source(clock: Clock, context: Any) -> dict[str, float]:
     from aissr.aissr_blender.building import build
     from aissr.aissr_blender.merging import triangle_mesh
     from aissr.aissr_blender.results import set_sources
-    from aissr.engine.cube import triangulate
+    from aissr.engine.meshes.triangles import triangulate
 
     new_scene(12, 0)
     coarse = fixed_result(parts=16, kinds=1)
@@ -168,8 +168,8 @@ def fixed_result(parts: int, kinds: int, faces: int = 0) -> Any:
     """Tapered, bent posts that stand in a row and touch."""
     import numpy as np
 
-    from aissr.engine.abstraction import Abstraction, Part
-    from aissr.engine.geometry import Superquadric
+    from aissr.engine.primitives.superquadric import Superquadric
+    from aissr.engine.result.abstraction import Abstraction, Part
 
     shapes = [
         Superquadric((0.05, 0.05, 0.3 + k / 50), (0.2, 0.8), (0.1, 0.1), (0.2, 0))

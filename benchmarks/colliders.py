@@ -18,8 +18,8 @@ import trimesh
 from peers import Z_TO_Y
 from sheet import contact_sheet
 
-from aissr.engine.abstraction import Abstraction
 from aissr.engine.colliders.bodies import Collider, bodies_of
+from aissr.engine.result.abstraction import Abstraction
 
 COLUMNS = {
     "f1": ("F-score at 1 %", ".3f"),

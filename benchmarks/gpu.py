@@ -17,7 +17,7 @@ import torch
 
 import aissr
 from aissr.engine.device import choose_device
-from aissr.engine.network.model import Config, Network
+from aissr.engine.methods.network.model import Config, Network
 from aissr.training.data.families import FAMILIES
 from aissr.training.data.procedural import Generated, build, triangles_of
 from aissr.training.data.stream import Stream

@@ -12,8 +12,9 @@ from types import SimpleNamespace
 
 import torch
 
-from aissr.engine import superquadric
-from aissr.engine.cube import cube_grid, triangulate
+from aissr.engine.meshes.cube import cube_grid
+from aissr.engine.meshes.triangles import triangulate
+from aissr.engine.primitives import superquadric
 
 B, N, M, S, SAMPLES = 8, 2048, 16, 6, 256
 
@@ -36,7 +37,7 @@ def example():
 
 
 def ours(points, out):
-    from aissr.training.courses.network import loss_terms
+    from aissr.training.methods.network import loss_terms
     from aissr.training.recipes import RECIPES
 
     terms = loss_terms(points, out, RECIPES["paper"], SAMPLES)

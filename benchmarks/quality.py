@@ -17,7 +17,7 @@ from scipy.spatial.transform import Rotation
 from sheet import contact_sheet
 
 import aissr
-from aissr.engine.settings import METHODS
+from aissr.engine.registry import METHODS
 
 Y_UP, Z_UP = (".obj", ".glb"), (".stl", ".ply", ".off")
 Y_TO_Z = trimesh.transformations.rotation_matrix(np.pi / 2, (1, 0, 0))

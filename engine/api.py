@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import pipeline
-from .abstraction import Abstraction
+from .result.abstraction import Abstraction
 from .settings import Settings
 
 

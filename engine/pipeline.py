@@ -1,40 +1,35 @@
 """The one path from arrays to an Abstraction, which the button, the command and the API share."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import partial
+from importlib import import_module
 from itertools import islice
 
 import torch
 from numpy.typing import ArrayLike
 
-from .abstraction import Abstraction
-from .cuboids import predict as cuboids
 from .device import choose_device, one_thread
-from .draft import Draft, finish
 from .errors import AissrError
-from .network.predict import predict
-from .network.weights import network_of
-from .neural_parts import predict as warps
-from .neural_parts.method import neural_parts
-from .refine.method import refine
-from .refine.refit import refit_parts
-from .refine.scene import Scene
-from .refine.together import together
+from .fit import refit as refitting
+from .fit.prepared import PreparedShape
+from .fit.refine import Progress
+from .methods.finish import finish, normalised
+from .methods.weights import network_of
+from .ops.batching import run_batched
+from .prepare.source import Source, clean
+from .prepare.surface import Surface, outer_surface
+from .registry import METHODS
+from .result.abstraction import Abstraction
 from .settings import Settings
-from .source import Source, clean
-from .surface import Surface, outer_surface
 
-Progress = Callable[[float], None]  # gets the share that is done; what it raises ends the run
 SAMPLES = 24_000
 BATCH = 32  # shapes at a time on a GPU
-# Powers of the detail: a blockout wants few boxes, and a warp does several superquadrics' work.
-COARSER = {"cuboids": 3, "neural-parts": 2}
 
 
 def warm_up(settings: Settings) -> None:
     """Load what the first run would otherwise wait for."""
-    network_of(settings)
+    if METHODS[settings.method].network:
+        network_of(settings)
 
 
 def run(
@@ -45,7 +40,8 @@ def run(
 ) -> Abstraction:
     report = progress or _ignore
     source, surface = _prepare(vertices, faces, report)
-    result = finish(_draft(source, surface, settings, report), source, surface)
+    method = import_module(f".methods.{METHODS[settings.method].module}", __package__)
+    result = finish(method.abstract(source, surface, settings, report), source, surface)
     return result if settings.link_repeats else result.unlinked()
 
 
@@ -61,13 +57,12 @@ def run_many(
             raise AissrError(f"shape {index}: {error}") from error
 
     jobs = (partial(solve, *item) for item in enumerate(shapes))
-    # Neural parts are fitted with gradients, and torch's mode would leak between the searches.
-    if choose_device(settings.device).type == "cpu" or settings.method == "neural-parts":
+    if choose_device(settings.device).type == "cpu" or not METHODS[settings.method].batched:
         return [job() for job in jobs]
     results = []
     with one_thread(), torch.inference_mode():
         while batch := [*islice(jobs, BATCH)]:
-            results += together(batch)
+            results += run_batched(batch)
     return results
 
 
@@ -81,25 +76,8 @@ def refit(
     """`start`'s parts, in their order and with their links, fitted to the source again."""
     report = progress or _ignore
     source, surface = _prepare(vertices, faces, report)
-    draft = refit_parts(source, surface, start, choose_device(settings.device), report)
-    return finish(draft, source, surface)
-
-
-def _draft(source: Source, surface: Surface, settings: Settings, report: Progress) -> Draft:
-    coarser = replace(settings, detail=settings.detail ** COARSER.get(settings.method, 1))
-    match settings.method, bool(settings.refine):
-        case "network", _:
-            return predict(surface, source.sites(), settings)
-        case "cuboids", False:
-            return cuboids.predict(surface, source.sites(), settings)
-        case "neural-parts", False:
-            return warps.predict(surface, source.sites(), settings)
-        case "neural-parts", _:
-            return neural_parts(source, surface, coarser, report)
-    scene = Scene.of(surface, choose_device(settings.device))
-    if settings.method == "cuboids":
-        return cuboids.as_boxes(refine(source, scene, coarser, report, cuboids.predict, boxes=True))
-    return refine(source, scene, settings, report)
+    prepared = PreparedShape.of(source, surface, choose_device(settings.device))
+    return finish(refitting.refit(prepared, normalised(start, source), report), source, surface)
 
 
 def _prepare(

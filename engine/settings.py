@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from .errors import AissrError
+from .registry import METHODS
 
-METHODS = ("refined", "network", "cuboids", "neural-parts")
 ABSTRACTIONS = ("repeated", "semantic", "instance")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 MOST_PARTS = 128
@@ -14,7 +14,7 @@ POOR_FIT = 0.8  # a result's fit under this is reported as poor
 
 @dataclass(frozen=True)
 class Settings:
-    method: str = METHODS[0]
+    method: str = "refined"
     max_parts: int = 32
     detail: float = 0.5  # 0 gives the fewest parts, 1 the closest fit
     link_repeats: bool = True
@@ -26,7 +26,7 @@ class Settings:
     parts: int = 0  # exactly so many neural parts, within the cap; 0 leaves it to `detail`
 
     def __post_init__(self) -> None:
-        choices = {"method": METHODS, "abstraction": ABSTRACTIONS, "device": DEVICES}
+        choices = {"method": (*METHODS,), "abstraction": ABSTRACTIONS, "device": DEVICES}
         for name, allowed in choices.items():
             if (value := getattr(self, name)) not in allowed:
                 raise AissrError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
@@ -37,8 +37,3 @@ class Settings:
                 )
         if not 0 <= self.detail <= 1:
             raise AissrError(f"detail must be from 0 to 1, not {self.detail!r}")
-
-    @property
-    def network(self) -> str:
-        """The method whose weights these settings need."""
-        return "network" if self.method == "refined" else self.method

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from . import pipeline
-from .abstraction import Abstraction
 from .device import choose_device
 from .errors import AissrError
 from .ipc.server import report
+from .result.abstraction import Abstraction
 from .settings import Settings
 
 

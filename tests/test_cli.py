@@ -11,7 +11,7 @@ from PIL import Image
 
 from aissr import cli
 from aissr.batch.options import parser, read_options
-from aissr.engine.abstraction import Abstraction
+from aissr.engine.result.abstraction import Abstraction
 from aissr.engine.settings import Settings
 
 

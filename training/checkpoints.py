@@ -8,7 +8,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from ..engine.errors import AissrError
-from ..engine.network.weights import READ_ERRORS, read_tensors, write_whole
+from ..engine.methods.weights import READ_ERRORS, read_tensors, write_whole
 from .trainer import Trainer
 
 FORMAT = "aissr-checkpoint"

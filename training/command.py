@@ -8,12 +8,12 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from ..engine.errors import AissrError
 from . import options
-from .courses import COURSES
 from .data.procedural import ENDLESS
 from .data.sources import Reading, load
 from .data.stream import Stream, fingerprint
-from .data.teacher import lessons
+from .data.teacher import with_known_parts
 from .denormals import flushing
+from .methods import METHODS
 from .plan import Plan
 from .run import WEIGHTS, Run
 from .trainer import Trainer
@@ -30,7 +30,9 @@ def main(argv: list[str]) -> int:
     sources = [load(data, "train", reading, config.points) for data in args.data]
     if recipe.taught:
         with flushing(False):
-            sources = [lessons(each, dict(args.teach), config.parts, reading) for each in sources]
+            sources = [
+                with_known_parts(each, dict(args.teach), config.parts, reading) for each in sources
+            ]
     tests = load(args.validate, "test", reading) if args.validate else []
     validation = [tests[i] for i in range(0, len(tests), len(tests) // VALIDATED + 1)]
     if args.epochs:
@@ -57,7 +59,7 @@ def main(argv: list[str]) -> int:
         recipe.augment,
         recipe.tumble,
         parts=config.parts if recipe.taught else 0,
-        normals=COURSES[plan.method].normals,
+        normals=METHODS[plan.method].normals,
         queries=getattr(recipe, "queries", 0),
     )
     trainer = Trainer(network, stream, plan, args.device)

@@ -9,7 +9,7 @@ from statistics import mean
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from ..engine.network.weights import write_whole
+from ..engine.methods.weights import write_whole
 from .plan import Plan
 from .trainer import Figures
 

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..engine.neighbours import argmin, nearest_pairs, take
-from ..engine.network.prediction import Prediction
-from ..engine.sampling import sample_surface
+from ..engine.methods.network.prediction import Prediction
+from ..engine.ops.neighbours import argmin, nearest_pairs, take
+from ..engine.ops.sampling import sample_surface
 
 COMPACTNESS_FLOOR = 0.01  # the paper's delta_c
 

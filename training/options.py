@@ -11,13 +11,13 @@ from typing import Any
 import torch
 
 from ..engine.errors import AissrError
-from ..engine.network.model import ENCODERS
-from ..engine.network.weights import MODELS, load_network
-from ..engine.neural_parts.model import PART_ENCODERS
+from ..engine.methods.network.model import ENCODERS
+from ..engine.methods.neural_parts.model import PART_ENCODERS
+from ..engine.methods.weights import MODELS, load_network
 from ..engine.settings import DEVICES
 from .arguments import at_least
-from .courses import COURSES
 from .data import sources
+from .methods import METHODS
 from .plan import NETWORKS, Plan
 from .recipes import RECIPES, Recipe
 
@@ -50,7 +50,7 @@ def parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("data", nargs="+", metavar="DATA", help=f"{sources.HELP}. Several are drawn equally often")
     add("--out", type=Path, required=True, help="a folder for the weights, checkpoint and logs")
-    add("--method", choices=COURSES, default="network", help="whose network (default: AISSR's)")
+    add("--method", choices=METHODS, default="network", help="whose network (default: AISSR's)")
 
     add = parser.add_argument_group("network").add_argument
     add("--init", metavar="FILE", help="fine-tune these weights, or `shipped`")
@@ -61,7 +61,7 @@ def parser() -> argparse.ArgumentParser:
         help="default: pointnet++. For neural-parts: pointnet, or resnet18 on renders",
     )
     for name, meaning in SIZES.items():
-        presets = next(c.networks for c in COURSES.values() if hasattr(c.networks["paper"], name))
+        presets = next(c.networks for c in METHODS.values() if hasattr(c.networks["paper"], name))
         sizes = ", ".join(f"{key} {getattr(config, name)}" for key, config in presets.items())
         add(f"--{name}", type=int, help=f"{meaning} ({sizes})")
 
@@ -80,7 +80,7 @@ def parser() -> argparse.ArgumentParser:
     add("--without", action="append", default=[], choices=LOSSES + MECHANISMS, help="an ablation")
     length("--steps", type=at_least(1), default=Plan.steps, help="default: %(default)s")
     length("--epochs", type=at_least(1), help="the length in passes over the data")
-    batches = ", ".join(f"{course.batch} for {name}" for name, course in COURSES.items())
+    batches = ", ".join(f"{method.batch} for {name}" for name, method in METHODS.items())
     add("--batch", type=at_least(2), default=Plan.batch, help=f"shapes a step ({batches})")
     add("--samples", type=at_least(1), default=Plan.samples, help="I, the points on a primitive")
     add("--precision", choices=("no", "bf16"), default=Plan.precision, help="mixed precision")
@@ -98,8 +98,8 @@ def parser() -> argparse.ArgumentParser:
 def parse(argv: list[str]) -> argparse.Namespace:
     """With the defaults of the method that is asked for."""
     options = parser()
-    course = COURSES[options.parse_args(argv).method]
-    options.set_defaults(batch=course.batch, samples=course.samples)
+    method = METHODS[options.parse_args(argv).method]
+    options.set_defaults(batch=method.batch, samples=method.samples)
     return options.parse_args(argv)
 
 
@@ -110,7 +110,7 @@ def first_network(args: argparse.Namespace) -> Any:
     chosen |= {name.replace("-", "_"): False for name in args.without if name in MECHANISMS}
     model = MODELS[args.method]
     if args.init is None:
-        config = _named(COURSES[args.method].networks, args.network or "paper", "--network", args)
+        config = _named(METHODS[args.method].networks, args.network or "paper", "--network", args)
         if foreign := chosen.keys() - vars(config):
             raise AissrError(f"--method {args.method} has no {min(foreign)} to set")
         torch.manual_seed(args.seed % 2**63)
@@ -121,8 +121,8 @@ def first_network(args: argparse.Namespace) -> Any:
 
 
 def recipe(args: argparse.Namespace, config: Any) -> Recipe:
-    course = COURSES[args.method]
-    changes, names = {}, course.settable
+    method = METHODS[args.method]
+    changes, names = {}, method.settable
     for setting in args.set:
         name, _, value = setting.partition("=")
         if name not in names:
@@ -137,7 +137,7 @@ def recipe(args: argparse.Namespace, config: Any) -> Recipe:
     anchored = getattr(config, "anchored", False)
     first, later = ("taught", "taught-fine-tune") if anchored else ("steady", "fine-tune")
     usual = later if args.init else first
-    chosen = replace(_named(course.recipes, args.recipe or usual, "--recipe", args), **changes)
+    chosen = replace(_named(method.recipes, args.recipe or usual, "--recipe", args), **changes)
     if args.teach and not chosen.taught:
         raise AissrError("--teach needs a taught recipe")
     if chosen.taught and set(args.without) & set(LOSSES):

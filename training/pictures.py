@@ -7,8 +7,8 @@ import torch
 from scipy.spatial.transform import Rotation
 from torch import Tensor
 
-from ..engine.neighbours import take
-from ..engine.network.model import DIAGONAL, Network
+from ..engine.methods.network.model import DIAGONAL, Network
+from ..engine.ops.neighbours import take
 from .losses import place_samples
 
 SIZE = 192  # pixels

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ..engine.network.model import Config
-from ..engine.network.weights import method_of
+from ..engine.methods.network.model import Config
+from ..engine.methods.weights import method_of
 from .recipes import Recipe
 
 SMALL = Config(points=1024, features=64, width=32, group=12)

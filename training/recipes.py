@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, fields, replace
 
 from ..engine.errors import AissrError
-from ..engine.network.decoders import Stage
+from ..engine.methods.network.decoders import Stage
 
 
 @dataclass(frozen=True)

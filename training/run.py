@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from torch.utils.data import default_collate
 
 from ..engine.errors import AissrError
-from ..engine.network.weights import save_network
+from ..engine.methods.weights import save_network
 from ..engine.settings import MOST_PARTS, Settings
 from .checkpoints import resume, save_checkpoint
 from .data.cloud import Cloud
@@ -97,7 +97,7 @@ class Run:
 @torch.no_grad()
 def _picture(trainer: Trainer) -> np.ndarray:
     examples = default_collate([trainer.stream[place] for place in range(PICTURED)])
-    picture = trainer.course.picture(
+    picture = trainer.method.picture(
         trainer.network.eval(), send_to_device(examples, trainer.accelerator.device)
     )
     trainer.network.train()

@@ -12,8 +12,8 @@ from torch.utils.data import DataLoader
 
 from ..engine.device import choose_device
 from ..engine.errors import AissrError
-from .courses import COURSES
 from .data.stream import Example, Stream
+from .methods import METHODS
 from .optimisers import optimisers
 from .plan import Plan
 
@@ -27,7 +27,7 @@ class Trainer:
         self, network: nn.Module, stream: Stream, plan: Plan, device: str = "auto"
     ) -> None:
         self.network, self.stream, self.plan, self.step = network, stream, plan, 0
-        self.course = COURSES[plan.method]
+        self.method = METHODS[plan.method]
         self.accelerator = Accelerator(
             cpu=choose_device(device).type == "cpu",
             mixed_precision=plan.precision,
@@ -76,7 +76,7 @@ class Trainer:
         torch.manual_seed(seeds.generate_state(1)[0])
         terms, counts = (
             {name: values.float().mean() for name, values in figures.items()}
-            for figures in self.course.step(self.model, examples, plan, done)
+            for figures in self.method.step(self.model, examples, plan, done)
         )
         loss = torch.stack([w * terms[name] for name, w in recipe.weights(done).items()]).sum()
         self.accelerator.backward(loss)

@@ -11,10 +11,10 @@ import numpy as np
 
 from ...batch.mending import mend, restore_strays
 from ...batch.shapes import count_strays, load_shape, save_shape
-from ...engine.abstraction import Abstraction
 from ...engine.colliders.targets import COLLIDERS
 from ...engine.errors import AissrError
-from ...engine.source import MAX_POINTS, MAX_TRIANGLES
+from ...engine.prepare.source import MAX_POINTS, MAX_TRIANGLES
+from ...engine.result.abstraction import Abstraction
 from .. import naming, properties
 from ..building import build
 from ..reading import Piece, merge, read_pieces

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.geometry import Superquadric
+from ...engine.primitives.superquadric import Superquadric
 from ..arrays import checksum, read, transformed
 from ..properties import AISSR_Binding, is_part
 from .keys import has_moves, key_of, note_moves, rest_of, track_key, write_key

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...engine.superquadric import BEND, SIZE, TAPER, curvature, deform
+from ...engine.primitives.deformation import Deformation
+from ...engine.primitives.superquadric import BEND, SIZE, TAPER, deform
 from ..arrays import checksum, read, transformed
 from ..kinds.state import has_sliders, read_state
 from ..transforms import world_of
@@ -90,10 +91,4 @@ def _sized(shape: np.ndarray, place: np.ndarray) -> np.ndarray:
 
 def _straightened(shape: np.ndarray, points: np.ndarray) -> np.ndarray:
     """(3, N), with the bend undone."""
-    if np.hypot(*shape[BEND]) < 1e-6:
-        return points
-    x, y, z = points
-    bx, by, b = curvature(np, shape)
-    inward, along = 1 - bx * x - by * y, b * z
-    sag = (np.hypot(inward, along) - inward) / b**2
-    return np.array([x - sag * bx, y - sag * by, np.arctan2(along, inward) / b])
+    return Deformation(shape[SIZE], shape[TAPER], shape[BEND]).straightened(points.T).T

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
-from ...engine.geometry import Mesh
-from ...engine.triangles import spread
+from ...engine.meshes.triangles import Mesh, spread
 from ..transforms import rigid
 
 WELD = 1e-6  # this and the other lengths are shares of the diagonal

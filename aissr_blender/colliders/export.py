@@ -7,11 +7,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...engine.colliders.bodies import Body, Placed, make_bodies, smooth_mesh
+from ...engine.colliders.bodies import Body, Placed, make_bodies
 from ...engine.colliders.targets import COLLIDERS
 from ...engine.colliders.urdf import foreign_meshes
 from ...engine.errors import AissrError
-from ...engine.geometry import Mesh, Superquadric
+from ...engine.meshes.triangles import Mesh
+from ...engine.primitives.superquadric import Superquadric
 from ..arrays import scaling, transformed, translation
 from ..kinds.meshes import has_own_layout
 from ..kinds.state import has_sliders, read_state
@@ -86,5 +87,5 @@ def _unframed(part: Any, piece: Piece) -> tuple[Mesh, np.ndarray]:
     state = read_state(mesh)
     changed = state.is_edited or part.modifiers or mesh.shape_keys or has_own_layout(mesh)
     if mesh.aissr.type == Superquadric.type and not changed:
-        return smooth_mesh(Superquadric.from_shape(state.shape)), state.frame
+        return Superquadric.from_shape(state.shape).convex_pieces()[0], state.frame
     return (transformed(np.linalg.inv(state.frame), piece.vertices), piece.triangles), state.frame

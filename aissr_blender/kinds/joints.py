@@ -7,8 +7,8 @@ import numpy as np
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
-from ...engine import superquadric
-from ...engine.abstraction import Abstraction
+from ...engine.primitives import superquadric
+from ...engine.result.abstraction import Abstraction
 from ..arrays import transformed
 from .meshes import shape_of
 

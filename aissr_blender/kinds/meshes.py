@@ -10,13 +10,16 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...engine import superquadric
-from ...engine.cube import cube_grid
-from ...engine.geometry import FreeForm, Geometry, Superquadric
+from ...engine.meshes.cube import cube_grid
+from ...engine.meshes.uvs import cube_uvs, projected_uvs
+from ...engine.primitives import superquadric
+from ...engine.primitives.base import Primitive as Geometry
+from ...engine.primitives.free_form import FreeForm
+from ...engine.primitives.superquadric import Superquadric
 from .. import naming
 from ..arrays import checksum, read, transformed, write
 from ..properties import FORMAT_VERSION
-from .shading import grid_uvs, projected_uvs, weighted_normals
+from .shading import weighted_normals
 
 UNIT, BAKED = ".aissr_unit", ".aissr_baked"
 UV_MAP = "UVMap"
@@ -70,7 +73,7 @@ def unwrap(mesh: Any) -> None:
     if mesh.aissr.type == FreeForm.type:
         uvs = projected_uvs(positions, faces_of(mesh))
     else:
-        uvs = grid_uvs(positions, mesh.aissr.grid)
+        uvs = cube_uvs(positions, mesh.aissr.grid)
         flipped = faces_of(mesh)[:, 1] != cube_grid(mesh.aissr.grid)[1][:, 1]
         uvs[flipped] = uvs[flipped][:, FLIPPED_QUAD]
         if flipped.all():

@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...engine import superquadric
-from ...engine.cube import cube_grid
-from ...engine.geometry import Superquadric
+from ...engine.meshes.cube import cube_grid
+from ...engine.primitives import superquadric
+from ...engine.primitives.superquadric import Superquadric
 from ..arrays import read
 from ..properties import is_local
 from .attachments import vertex_obstacle

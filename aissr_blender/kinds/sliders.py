@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...engine.superquadric import SIZE
+from ...engine.primitives.superquadric import SIZE
 from ..arrays import axis_lengths, read, transformed
 from ..properties import is_local
 from .joints import joint_frame

@@ -6,7 +6,7 @@ from typing import Any
 import bmesh
 import numpy as np
 
-from ...engine.superquadric import BEND, SIZE
+from ...engine.primitives.superquadric import BEND, SIZE
 from ..arrays import axis_lengths, read, scaling, transformed, write
 from .meshes import BAKED, UNIT, surface
 

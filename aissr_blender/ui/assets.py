@@ -153,7 +153,7 @@ class AISSR_OT_import_json(Action, bpy.types.Operator, ImportHelper):  # type: i
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def act(self, context: Any) -> None:
-        from ...engine.abstraction import Abstraction
+        from ...engine.result.abstraction import Abstraction
         from ..building import build
         from ..viewing import present_new
 

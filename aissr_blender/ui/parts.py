@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, FloatVectorProperty, StringProperty
 
 from ...engine.errors import AissrError
-from ...engine.superquadric import EXPONENT_RANGE
+from ...engine.primitives.superquadric import EXPONENT_RANGE
 from ..properties import is_local
 from .actions import Action, PartAction, counted, is_editable_part
 
@@ -102,7 +102,7 @@ class AISSR_OT_add_superquadric(Action, bpy.types.Operator):
     def act(self, context: Any) -> None:
         import numpy as np
 
-        from ...engine.geometry import Superquadric
+        from ...engine.primitives.superquadric import Superquadric
         from .. import naming, palette
         from ..arrays import translation
         from ..kinds.meshes import new_mesh

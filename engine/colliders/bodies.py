@@ -6,18 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..abstraction import Abstraction
-from ..cube import triangulate
 from ..errors import AissrError
-from ..geometry import Geometry, Mesh, Superquadric
-from ..triangles import areas
+from ..meshes.triangles import Mesh, areas, triangulate
+from ..result.abstraction import Abstraction
 from .cutting import convex_pieces
 from .natives import recognise
 
 # Both are shares of a body's diagonal.
 HOLLOW = 0.005  # the deepest dent that one collider may bridge
 TOLERANCE = 0.001  # how far a hull may fall short of its part
-RESOLUTION = 10  # of the superquadrics that colliders are made from
 DENSITY = 1000  # kg/m^3, which is MuJoCo's default
 Placed = tuple[Mesh, np.ndarray]  # a part: a mesh, which twins share, and any affine matrix (4, 4)
 
@@ -59,19 +56,12 @@ class Body(NamedTuple):
         return mass, centre + apex, np.trace(moments) * np.eye(3) - moments
 
 
-def smooth_mesh(geometry: Geometry) -> Mesh:
-    """So that a part's colliders do not depend on the resolution that it is shown at."""
-    if isinstance(geometry, Superquadric):
-        geometry = replace(geometry, resolution=RESOLUTION)
-    return geometry.mesh()
-
-
 def bodies_of(abstraction: Abstraction, owners: Sequence[str]) -> list[Body]:
     """`owners` names each part's body."""
-    meshes = [smooth_mesh(kind) for kind in abstraction.kinds]
+    pieces = [kind.convex_pieces() for kind in abstraction.kinds]
     parts: dict[str, list[Placed]] = {}
     for owner, part in zip(owners, abstraction.parts, strict=True):
-        parts.setdefault(owner, []).append((meshes[part.kind], part.matrix))
+        parts.setdefault(owner, []).extend((mesh, part.matrix) for mesh in pieces[part.kind])
     return make_bodies(parts)
 
 

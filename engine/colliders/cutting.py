@@ -4,8 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..geometry import Mesh
-from ..triangles import normals, spread
+from ..meshes.triangles import Mesh, normals, spread
 from .hulls import hull, planes, principal_axes
 
 MOST_PIECES = 16

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..geometry import Mesh
-from ..triangles import normals
+from ..meshes.triangles import Mesh, normals
 
 MOST_VERTICES = 64
 SLACK = 0.04  # the most that a hull may leave out, as a share of its half-width in that direction

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cube import cube_grid
-from ..geometry import Mesh
-from ..triangles import areas, spread
+from ..meshes.cube import cube_grid
+from ..meshes.triangles import Mesh, areas, spread
 from .hulls import MOST_VERTICES, hull
 
 VOLUME_MISS = 0.06  # the share of a part's volume by which a native shape may differ from it

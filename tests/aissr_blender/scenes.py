@@ -10,8 +10,8 @@ from mathutils import Matrix
 from aissr.aissr_blender.abstracting import Abstracting
 from aissr.aissr_blender.reading import read_objects
 from aissr.aissr_blender.results import parts_of, results_in
-from aissr.engine.abstraction import Abstraction, Part
-from aissr.engine.geometry import Superquadric
+from aissr.engine.primitives.superquadric import Superquadric
+from aissr.engine.result.abstraction import Abstraction, Part
 from aissr.engine.settings import Settings
 
 TOP, LEG = (1.0, 0.6, 0.05), (0.06, 0.06, 0.4)  # half-sizes

@@ -11,9 +11,12 @@ from mathutils import Matrix, Vector
 from aissr.aissr_blender.building import build
 from aissr.aissr_blender.merging import triangle_mesh
 from aissr.aissr_blender.results import is_edited, parts_of, set_sources
-from aissr.engine.abstraction import Abstraction, Part
-from aissr.engine.cube import cube_grid, triangulate
-from aissr.engine.geometry import Box, FreeForm, Superquadric
+from aissr.engine.meshes.cube import cube_grid
+from aissr.engine.meshes.triangles import triangulate
+from aissr.engine.primitives.box import Box
+from aissr.engine.primitives.free_form import FreeForm
+from aissr.engine.primitives.superquadric import Superquadric
+from aissr.engine.result.abstraction import Abstraction, Part
 
 from .scenes import add, edit_mode, points, pose, results, select, table_mesh, table_result
 

@@ -5,12 +5,12 @@ import bpy
 import numpy as np
 import pytest
 
-from aissr.aissr_blender import properties
 from aissr.aissr_blender.building import build
 from aissr.aissr_blender.results import parts_of
-from aissr.engine import geometry
-from aissr.engine.abstraction import Abstraction, Part
-from aissr.engine.geometry import Box, FreeForm, Superquadric
+from aissr.engine.primitives.box import Box
+from aissr.engine.primitives.free_form import FreeForm
+from aissr.engine.primitives.superquadric import Superquadric
+from aissr.engine.result.abstraction import Abstraction, Part
 
 from .scenes import corner_normals, gap, points, pose, table_abstraction, table_result, volume
 
@@ -136,7 +136,3 @@ def test_a_file_that_is_not_an_abstraction_is_refused(tmp_path, text, cause):
     with pytest.raises(RuntimeError, match=cause):
         bpy.ops.aissr.import_json(filepath=str(tmp_path / "bad.json"))
     assert not bpy.data.objects
-
-
-def test_the_resolution_slider_has_the_engines_limit():
-    assert properties.MAX_RESOLUTION == geometry.MAX_RESOLUTION

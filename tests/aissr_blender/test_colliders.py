@@ -8,9 +8,10 @@ import pytest
 
 from aissr.aissr_blender.building import build
 from aissr.aissr_blender.results import is_edited
-from aissr.engine.abstraction import Abstraction, Part
 from aissr.engine.colliders.targets import COLLIDERS
-from aissr.engine.geometry import Superquadric
+from aissr.engine.primitives.superquadric import Superquadric
+from aissr.engine.result.abstraction import Abstraction
+from aissr.engine.result.part import Part
 
 from .scenes import (
     add,

@@ -5,8 +5,8 @@ import pytest
 from aissr.aissr_blender.building import build
 from aissr.aissr_blender.kinds.links import by_kind
 from aissr.aissr_blender.results import is_edited, parts_of
-from aissr.engine.abstraction import Abstraction, Part
-from aissr.engine.geometry import Superquadric
+from aissr.engine.primitives.superquadric import Superquadric
+from aissr.engine.result.abstraction import Abstraction, Part
 
 from .scenes import (
     bounds,

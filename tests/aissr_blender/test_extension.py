@@ -23,7 +23,9 @@ def test_the_zip_has_the_product_and_nothing_else(extension_zip):
         "batch",
         "engine",
     }
-    assert {"blender_manifest.toml", "LICENSE", "engine/network/aissr.safetensors"} <= set(names)
+    assert {"blender_manifest.toml", "LICENSE", "engine/methods/network/aissr.safetensors"} <= set(
+        names
+    )
     assert not [name for name in names if name.endswith(".pyc")]
 
 

@@ -6,7 +6,7 @@ import pytest
 from aissr.aissr_blender.kinds.resolution import obstacle
 from aissr.aissr_blender.kinds.sliders import refresh_after_edit_mode
 from aissr.aissr_blender.results import is_edited
-from aissr.engine.geometry import Superquadric
+from aissr.engine.primitives.superquadric import Superquadric
 
 from .scenes import (
     bounds,

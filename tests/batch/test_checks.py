@@ -6,7 +6,7 @@ import pytest
 from aissr.batch.checks import check_file
 from aissr.batch.formats import MAX_BYTES
 from aissr.engine.errors import AissrError
-from aissr.engine.source import MAX_TRIANGLES
+from aissr.engine.prepare.source import MAX_TRIANGLES
 
 TOO_MANY = MAX_TRIANGLES + 1
 

@@ -11,7 +11,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-from aissr.engine.abstraction import Abstraction
+from aissr.engine.result.abstraction import Abstraction
 
 
 def placed(path):

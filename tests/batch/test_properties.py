@@ -8,12 +8,15 @@ from hypothesis import strategies as st
 
 from aissr.batch.converter import Converter
 from aissr.batch.options import Options, Tools
-from aissr.engine import pipeline, superquadric
-from aissr.engine.abstraction import Abstraction, Part
-from aissr.engine.cube import triangulate
+from aissr.engine import pipeline
 from aissr.engine.errors import AissrError
-from aissr.engine.geometry import Box, Superquadric
-from aissr.engine.settings import ABSTRACTIONS, METHODS, MOST_PARTS, Settings
+from aissr.engine.meshes.triangles import triangulate
+from aissr.engine.primitives import superquadric
+from aissr.engine.primitives.box import Box
+from aissr.engine.primitives.superquadric import Superquadric
+from aissr.engine.registry import METHODS
+from aissr.engine.result.abstraction import Abstraction, Part
+from aissr.engine.settings import ABSTRACTIONS, MOST_PARTS, Settings
 
 
 def seeded(examples):

@@ -9,14 +9,16 @@ import trimesh
 from scipy.spatial import ConvexHull, KDTree
 from scipy.spatial.transform import Rotation
 
-from aissr.engine.abstraction import Abstraction, Part
-from aissr.engine.colliders.bodies import DENSITY, bodies_of, distinct, make_bodies, smooth_mesh
+from aissr.engine.colliders.bodies import DENSITY, bodies_of, distinct, make_bodies
 from aissr.engine.colliders.hulls import hull
 from aissr.engine.colliders.mjcf import mjcf
 from aissr.engine.colliders.urdf import urdf
-from aissr.engine.cube import cube_grid
 from aissr.engine.errors import AissrError
-from aissr.engine.geometry import Box, FreeForm, Superquadric
+from aissr.engine.meshes.cube import cube_grid
+from aissr.engine.primitives.box import Box
+from aissr.engine.primitives.free_form import FreeForm
+from aissr.engine.primitives.superquadric import Superquadric
+from aissr.engine.result.abstraction import Abstraction, Part
 
 ARCH = Superquadric((0.05, 0.08, 1), (0.1, 0.5), (0.2, 0), (2, 1))
 
@@ -83,7 +85,7 @@ def test_a_part_is_a_native_shape_only_if_it_has_that_shape(kind, shape):
     body = body_of(kind, matrices=[posed(1), posed(2, mirrored=True)])
     assert [convex.shape for convex in distinct([body])] == [shape] and len(body.colliders) == 2
     assert_valid(body)
-    surface = trimesh.transform_points(smooth_mesh(kind)[0], posed(2, mirrored=True))
+    surface = trimesh.transform_points(kind.convex_pieces()[0][0], posed(2, mirrored=True))
     assert depth(body, surface).max() < 0.1 * max(kind.size)
 
 
@@ -92,7 +94,7 @@ def test_a_part_is_a_native_shape_only_if_it_has_that_shape(kind, shape):
 def test_a_concave_part_is_cut_into_pieces_that_follow_it(kind, mirrored):
     body = body_of(kind, matrices=[posed(3, mirrored)])
     assert_valid(body)
-    vertices, quads = smooth_mesh(kind)
+    vertices, quads = kind.convex_pieces()[0]
     part = trimesh.Trimesh(vertices, quads).apply_transform(posed(3, mirrored))
     assert 2 < len(body.colliders) <= 16 and depth(body, part.vertices).max() < 0.03
     filled = body.inertia()[0] / DENSITY
@@ -100,7 +102,7 @@ def test_a_concave_part_is_cut_into_pieces_that_follow_it(kind, mirrored):
 
 
 def test_stretched_sheared_flat_and_vanished_parts():
-    ball, shear = smooth_mesh(Superquadric((1, 1, 1))), np.eye(4)
+    ball, shear = Superquadric((1, 1, 1)).convex_pieces()[0], np.eye(4)
     shear[0, 2] = 0.7
     matrices = [np.diag([2.0, 2, -2, 1]), shear, np.diag([3.0, 1, 0, 1]), np.diag([0.0, 0, 0, 1])]
     (body,) = make_bodies({"Thing": [(ball, matrix) for matrix in matrices]})

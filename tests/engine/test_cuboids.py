@@ -3,7 +3,7 @@ import pytest
 import trimesh
 
 import aissr
-from aissr.engine.network.weights import MODELS
+from aissr.engine.methods.weights import MODELS
 
 from .shapes import box, table
 

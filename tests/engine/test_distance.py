@@ -3,13 +3,14 @@ import pytest
 import torch
 import trimesh
 
-from aissr.engine import superquadric
-from aissr.engine.cube import cube_grid, triangulate
-from aissr.engine.geometry import Superquadric
-from aissr.engine.refine import cost
-from aissr.engine.refine.distance import Probe, box_distances, signed_distances
-from aissr.engine.refine.parts import Parts
-from aissr.engine.refine.solver import moved
+from aissr.engine.fit.optimise import cost
+from aissr.engine.fit.optimise.distance import DistanceQuery, box_distances, signed_distances
+from aissr.engine.fit.optimise.parts import Parts
+from aissr.engine.fit.optimise.solver import moved
+from aissr.engine.meshes.cube import cube_grid
+from aissr.engine.meshes.triangles import triangulate
+from aissr.engine.primitives import superquadric
+from aissr.engine.primitives.superquadric import Superquadric
 
 DEFORMED = [0.05, 0.08, 0.3, 0.5, 0.8, 0.3, -0.2, 0.8, -0.5]
 
@@ -29,10 +30,10 @@ def distance(shape, point):
 
 def test_it_is_zero_on_the_surface_and_true_beside_it():
     parts = part(DEFORMED)
-    probe = Probe(parts, on_surface(parts))
-    assert probe.distance.abs().max() < 1e-6
+    query = DistanceQuery(parts, on_surface(parts))
+    assert query.distance.abs().max() < 1e-6
     for offset in (-0.002, 0.002):
-        moved = Probe(parts, on_surface(parts) + offset * probe.normals())
+        moved = DistanceQuery(parts, on_surface(parts) + offset * query.normals())
         assert moved.distance.median() == pytest.approx(offset, rel=0.05)
 
 
@@ -57,13 +58,15 @@ def test_the_box_distance_is_a_lower_bound():
 @pytest.mark.parametrize("parameter", range(15))
 def test_velocities_match_finite_differences(parameter):
     parts = part(DEFORMED)
-    probe = Probe(parts, on_surface(parts))
-    velocity = torch.cat(probe.velocity(probe.normals(), torch.ones_like(probe.distance)), 1)[
+    query = DistanceQuery(parts, on_surface(parts))
+    jacobian = torch.cat(query.jacobian(query.normals(), torch.ones_like(query.distance)), 1)[
         :, parameter
     ]
     step = 1e-6 * torch.eye(15, dtype=torch.float64)[None, parameter]
-    measured = (probe.distance - Probe(moved(parts, step), on_surface(parts)).distance) / 1e-6
-    assert (velocity - measured).norm() < 0.07 * measured.norm()
+    measured = (
+        query.distance - DistanceQuery(moved(parts, step), on_surface(parts)).distance
+    ) / 1e-6
+    assert (jacobian - measured).norm() < 0.07 * measured.norm()
 
 
 @pytest.mark.parametrize("exponents", [(1, 1), (0.01, 0.01), (0.01, 1)])
@@ -71,5 +74,5 @@ def test_velocities_match_finite_differences(parameter):
 def test_the_skin_adds_up_to_the_area(size, exponents):
     geometry = Superquadric(size, exponents, resolution=24)
     vertices, quads = geometry.mesh()
-    areas = cost.skin(part(geometry.shape.tolist(), torch.float32))[1]
+    areas = cost.sample_surfaces(part(geometry.shape.tolist(), torch.float32))[1]
     assert areas.sum() == pytest.approx(trimesh.Trimesh(vertices, triangulate(quads)).area, 0.1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from aissr.engine.errors import AissrError
-from aissr.engine.files import read_file
+from aissr.engine.prepare.files import read_file
 
 POINTS = [[0.5, -1, 2], [3, 4.25, -5], [6e-3, 7, 8]]
 PYRAMID = "5 2 0\n0 0 0\n1 0 0\n1 1 0\n0 1 0\n0 0 1\n4 0 1 2 3\n3 0 1 4\n"

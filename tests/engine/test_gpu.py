@@ -7,7 +7,7 @@ import trimesh
 
 import aissr
 from aissr.engine.device import choose_device
-from aissr.engine.refine.together import together
+from aissr.engine.ops.batching import run_batched
 
 from .shapes import KNOWN
 from .test_together import MESHES, on, problem, solve
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(GPU.type == "cpu", reason="needs a GPU")
 
 def test_fitted_parts_and_their_costs_agree_within_half_a_percent():
     problems = [problem(mesh) for mesh in MESHES]
-    results = together([lambda p=p: solve(*(on(GPU, value) for value in p)) for p in problems])
+    results = run_batched([lambda p=p: solve(*(on(GPU, value) for value in p)) for p in problems])
     for result, p in zip(results, problems, strict=True):
         torch.testing.assert_close(result, solve(*p), atol=5e-3, rtol=0, check_device=False)
 

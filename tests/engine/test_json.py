@@ -5,9 +5,11 @@ import json
 import numpy as np
 import pytest
 
-from aissr.engine.abstraction import Abstraction, Part
 from aissr.engine.errors import AissrError
-from aissr.engine.geometry import FreeForm, Superquadric
+from aissr.engine.primitives.free_form import FreeForm
+from aissr.engine.primitives.superquadric import Superquadric
+from aissr.engine.result.abstraction import Abstraction
+from aissr.engine.result.part import Part
 
 SHEET = FreeForm((1, 1, 1), ((0, 0, 0), (1, 0, 0), (0, 1, 0)), ((0, 1, 2),))
 PAIR = Abstraction([Superquadric((1, 2, 3)), SHEET], [Part(0, np.eye(4)), Part(1, np.eye(4))], 0.9)
@@ -37,7 +39,7 @@ def test_notes_are_kept_and_only_written_where_there_are_some():
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
-        (["version"], 2, "newer AISSR"),
+        (["version"], 3, "newer AISSR"),
         (["version"], "1", "version must be"),
         (["fit"], float("nan"), "fit must be"),
         (["fit"], 98, "from 0 to 1"),

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from aissr.engine import neighbours
+from aissr.engine.ops import neighbours
 
 
 @pytest.fixture(params=["plain", "pytorch3d"])

@@ -11,12 +11,17 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 import aissr
-from aissr.engine import superquadric
-from aissr.engine.cube import cube_grid
 from aissr.engine.errors import AissrError
-from aissr.engine.network.decoders import GeometryDecoder, PoseDecoder, Stage, rotation_matrix
-from aissr.engine.network.model import ENCODERS, Config, MembershipPursuit, Network, align
-from aissr.engine.network.weights import SHIPPED, load_network, save_network
+from aissr.engine.meshes.cube import cube_grid
+from aissr.engine.methods.network.decoders import (
+    GeometryDecoder,
+    PoseDecoder,
+    Stage,
+    rotation_matrix,
+)
+from aissr.engine.methods.network.model import ENCODERS, Config, MembershipPursuit, Network, align
+from aissr.engine.methods.weights import SHIPPED, load_network, save_network
+from aissr.engine.primitives import superquadric
 
 TINY = Config(points=128, parts=5, semantics=3, features=8, width=4, group=4)
 

@@ -6,16 +6,18 @@ import torch
 import trimesh
 
 import aissr
-from aissr.engine.cube import triangulate
-from aissr.engine.draft import Draft, plain_shapes
-from aissr.engine.network.weights import network_of
-from aissr.engine.neural_parts import losses
-from aissr.engine.neural_parts.encoders import ImageEncoder, render
-from aissr.engine.neural_parts.predict import run_network
-from aissr.engine.neural_parts.start import start_from, true_twins
-from aissr.engine.neural_parts.warp import RADIUS, Warps, sphere_mesh
-from aissr.engine.source import clean
-from aissr.engine.surface import mesh_surface, outer_surface
+from aissr.engine.meshes.poses import pose
+from aissr.engine.meshes.triangles import triangulate
+from aissr.engine.methods.neural_parts import losses
+from aissr.engine.methods.neural_parts.encoders import ImageEncoder, render
+from aissr.engine.methods.neural_parts.predict import run_network
+from aissr.engine.methods.neural_parts.start import start_from, true_twins
+from aissr.engine.methods.neural_parts.warp import RADIUS, Warps, sphere_mesh
+from aissr.engine.methods.weights import network_of
+from aissr.engine.prepare.source import clean
+from aissr.engine.prepare.surface import mesh_surface, outer_surface
+from aissr.engine.primitives.superquadric import Superquadric
+from aissr.engine.result.part import Part
 
 from .shapes import box, table
 
@@ -139,10 +141,8 @@ def test_a_render_shows_the_nearest_point_shaded_in_its_place():
 
 
 def two_posts():
-    labels = np.zeros(0, dtype=int)
-    poses = np.tile(np.eye(3), (2, 1, 1)), np.array([[-0.3, 0, 0], [0.3, 0, 0]])
-    shapes, zeros = plain_shapes(np.array([[0.05, 0.05, 0.3]]), 0.01), np.zeros(2, dtype=int)
-    return Draft(shapes, zeros, *poses, zeros, labels, labels)
+    parts = [Part(0, pose(np.eye(3), np.array([x, 0, 0]))) for x in (-0.3, 0.3)]
+    return aissr.Abstraction([Superquadric((0.05, 0.05, 0.3), (0.01, 0.01))], parts)
 
 
 def test_too_few_parts_are_halved_along_their_length():

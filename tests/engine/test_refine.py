@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 import aissr
 from aissr.engine import pipeline
-from aissr.engine.geometry import Superquadric
+from aissr.engine.primitives.superquadric import Superquadric
 
 from .shapes import KNOWN, box, rod, table
 

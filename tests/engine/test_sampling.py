@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from aissr.engine.sampling import sample_surface
+from aissr.engine.ops.sampling import sample_surface
 
 
 def samples(shape, count=20_000, resolution=24):

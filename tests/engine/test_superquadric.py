@@ -6,10 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import beta
 
-from aissr.engine import superquadric
-from aissr.engine.cube import cube_grid, triangulate
 from aissr.engine.errors import AissrError
-from aissr.engine.geometry import Box, FreeForm, Superquadric
+from aissr.engine.meshes.cube import cube_grid
+from aissr.engine.meshes.triangles import triangulate
+from aissr.engine.primitives import superquadric
+from aissr.engine.primitives.box import Box
+from aissr.engine.primitives.free_form import FreeForm
+from aissr.engine.primitives.superquadric import Superquadric
 
 
 def solid(geometry):

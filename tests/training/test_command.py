@@ -16,8 +16,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import aissr
 from aissr.cli import main
-from aissr.engine.network.model import Config
-from aissr.engine.network.weights import SHIPPED, load_network
+from aissr.engine.methods.network.model import Config
+from aissr.engine.methods.weights import SHIPPED, load_network
 from aissr.training import options
 from aissr.training.journal import Journal
 

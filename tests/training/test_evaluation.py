@@ -6,9 +6,9 @@ import pytest
 
 from aissr.cli import main
 from aissr.engine import pipeline
-from aissr.engine.abstraction import Abstraction, Part
 from aissr.engine.errors import AissrError
-from aissr.engine.geometry import Box
+from aissr.engine.primitives.box import Box
+from aissr.engine.result.abstraction import Abstraction, Part
 from aissr.training.data.cloud import Cloud
 from aissr.training.data.sources import Reading, load
 from aissr.training.evaluation.scoring import segmentation_scores, surface_samples

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from aissr.engine.network.decoders import Stage
+from aissr.engine.methods.network.decoders import Stage
 from aissr.training.recipes import RECIPES
 
 

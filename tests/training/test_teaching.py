@@ -10,9 +10,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from aissr.cli import main
-from aissr.engine.network.anchored import AnchoredHeads
-from aissr.engine.network.prediction import Prediction
-from aissr.training import lessons
+from aissr.engine.methods.network.anchored import AnchoredHeads
+from aissr.engine.methods.network.prediction import Prediction
+from aissr.training import supervised_losses
 from aissr.training.data import teacher
 from aissr.training.data.cloud import Cloud
 from aissr.training.data.procedural import Generated
@@ -58,9 +58,14 @@ def test_the_losses_do_not_depend_on_the_order_of_the_slots():
     attention = torch.nn.functional.one_hot(kinds).float()
     poses = torch.eye(3).expand(1, 16, 3, 3), torch.zeros(1, 16, 3)
     right = Prediction(instance, instance, attention, shapes, shapes, shapes, *poses)
-    terms = lessons.lesson_terms(example, right)
+    terms = supervised_losses.supervised_terms(example, right)
     assert terms["segments"] < 0.1 and terms["twins"] == 0 and terms["outlines"] > 0.1
-    assert lessons.lesson_terms(example, replace(right, attention=torch.eye(16)[None]))["twins"] > 1
+    assert (
+        supervised_losses.supervised_terms(example, replace(right, attention=torch.eye(16)[None]))[
+            "twins"
+        ]
+        > 1
+    )
 
 
 def test_untrained_heads_put_a_part_along_its_points():

@@ -6,12 +6,12 @@ import pytest
 import torch
 
 from aissr.engine.errors import AissrError
-from aissr.engine.network.model import Config, Network
+from aissr.engine.methods.network.model import Config, Network
 from aissr.training import losses
-from aissr.training.courses.network import loss_terms
 from aissr.training.data.cloud import Cloud
 from aissr.training.data.stream import Stream
 from aissr.training.journal import CollapseWatch
+from aissr.training.methods.network import loss_terms
 from aissr.training.plan import Plan
 from aissr.training.recipes import RECIPES
 from aissr.training.trainer import Trainer

@@ -11,7 +11,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from ...engine.network.weights import write_whole
+from ...engine.methods.weights import write_whole
 from .archive import READ_ERRORS
 from .cloud import Cloud, normalised, upright
 from .layouts import Entry

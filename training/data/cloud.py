@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...engine.abstraction import Abstraction
 from ...engine.errors import AissrError
-from ...engine.source import LEAST_POINTS
+from ...engine.prepare.source import LEAST_POINTS
+from ...engine.result.abstraction import Abstraction
 
 POINTS = 2048  # in a cloud, as in the paper
 

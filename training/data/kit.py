@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...engine.abstraction import Abstraction, Part
-from ...engine.geometry import Geometry, Superquadric
+from ...engine.primitives.base import Primitive as Geometry
+from ...engine.primitives.superquadric import Superquadric
+from ...engine.result.abstraction import Abstraction, Part
 
 BOX, CYLINDER, CAPSULE, BALL = (0.08, 0.08), (0.1, 1.0), (0.5, 1.0), (1.0, 1.0)
 Pair = tuple[float, float]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import trimesh
 
-from ...engine.abstraction import Abstraction
-from ...engine.cube import triangulate
-from ...engine.surface import mesh_surface
+from ...engine.meshes.triangles import triangulate
+from ...engine.prepare.surface import mesh_surface
+from ...engine.result.abstraction import Abstraction
 from .cloud import POINTS, Cloud, normalised
 from .families import FAMILIES
 from .kit import Kit

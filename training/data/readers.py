@@ -8,9 +8,9 @@ import numpy as np
 import trimesh
 
 from ...engine.errors import AissrError
-from ...engine.files import read_file
-from ...engine.source import clean
-from ...engine.surface import outer_surface
+from ...engine.prepare.files import read_file
+from ...engine.prepare.source import clean
+from ...engine.prepare.surface import outer_surface
 
 Points = tuple[np.ndarray, dict[str, np.ndarray]]
 # The axis that Blender takes as up in each format.

@@ -6,11 +6,11 @@ from typing import cast
 import numpy as np
 import torch
 
-from ...engine.abstraction import Abstraction
-from ...engine.geometry import Superquadric
-from ...engine.refine.distance import signed_distances
-from ...engine.refine.parts import Parts
-from ...engine.surface import Surface, cloud_surface, mesh_surface
+from ...engine.fit.optimise.distance import signed_distances
+from ...engine.fit.optimise.parts import Parts
+from ...engine.prepare.surface import Surface, cloud_surface, mesh_surface
+from ...engine.primitives.superquadric import Superquadric
+from ...engine.result.abstraction import Abstraction
 from ..denormals import flushing
 from .cloud import POINTS, Cloud
 from .procedural import triangles_of

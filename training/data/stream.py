@@ -12,11 +12,11 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from ...engine import superquadric
-from ...engine.cube import cube_grid
-from ...engine.geometry import Superquadric
-from ...engine.network.model import DIAGONAL
-from ...engine.rays import unit
+from ...engine.meshes.cube import cube_grid
+from ...engine.methods.network.model import DIAGONAL
+from ...engine.prepare.rays import unit
+from ...engine.primitives import superquadric
+from ...engine.primitives.superquadric import Superquadric
 from .cloud import Cloud
 from .procedural import ENDLESS, Generated
 from .solids import Solid, solid_of
@@ -81,7 +81,7 @@ class Stream(Dataset[Example]):
                 example["queries"] = placed(cloud.queries[asked] @ linear)
                 example["inside"] = torch.tensor(cloud.inside[asked])
         elif self.parts:
-            labels, kinds, outlines = _lesson(cloud, self.parts)
+            labels, kinds, outlines = _targets(cloud, self.parts)
             example["labels"], example["kinds"] = torch.tensor(labels[drawn]), torch.tensor(kinds)
             example["outlines"] = placed(outlines @ linear)
         return example
@@ -108,7 +108,7 @@ def _augmentation(rng: np.random.Generator, tumble: float) -> np.ndarray:
     return linear @ (on_side, headed, any_way)[rng.integers(3)]
 
 
-def _lesson(cloud: Cloud, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _targets(cloud: Cloud, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Of the cloud's `count` largest parts: each point's (N,) or -1, their kinds (count,), and
     their grids (count, V, 3). Places that are left over hold a part with no points."""
     known = cloud.parts

@@ -12,9 +12,9 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from ...engine import pipeline
-from ...engine.abstraction import Abstraction
 from ...engine.errors import AissrError
-from ...engine.network.weights import write_whole
+from ...engine.methods.weights import write_whole
+from ...engine.result.abstraction import Abstraction
 from ...engine.settings import Settings
 from .cloud import Cloud
 from .procedural import ENDLESS, Generated
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 VERSION = 1  # part of each file's key: raise it when the refined method's results change much
 
 
-def lessons(
+def with_known_parts(
     source: Sequence[Cloud], counts: dict[str, int], most_parts: int, reading: Reading
 ) -> Sequence[Cloud]:
     """Clouds with known parts. Generated ones have their own, and the others are refined."""

@@ -14,8 +14,9 @@ from tqdm import tqdm
 
 from ...engine import pipeline
 from ...engine.errors import AissrError
-from ...engine.network.weights import write_whole
-from ...engine.settings import DEVICES, METHODS, Settings
+from ...engine.methods.weights import write_whole
+from ...engine.registry import METHODS
+from ...engine.settings import DEVICES, Settings
 from ..arguments import at_least
 from ..data import sources
 from ..data.cloud import Cloud

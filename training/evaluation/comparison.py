@@ -8,7 +8,8 @@ from statistics import mean
 import numpy as np
 
 from ...engine import pipeline
-from ...engine.network.weights import load_network, method_of
+from ...engine.methods.weights import load_network, method_of
+from ...engine.registry import METHODS
 from ...engine.settings import Settings
 from ..data.cloud import Cloud
 from . import metrics
@@ -61,7 +62,9 @@ def rows(weights: Sequence[Path], device: str) -> dict[str, Settings]:
     """Each of these files takes the place of its own method's shipped one."""
     own = {method_of(load_network(path, None).config): str(path) for path in weights}
     return {
-        name: replace(settings, weights=own.get(settings.network), device=device)
+        name: replace(
+            settings, weights=own.get(METHODS[settings.method].network or ""), device=device
+        )
         for name, settings in ROWS.items()
     }
 

@@ -7,7 +7,7 @@ import trimesh
 from sklearn.metrics import normalized_mutual_info_score
 
 from ...engine import pipeline
-from ...engine.abstraction import Abstraction
+from ...engine.result.abstraction import Abstraction
 from ...engine.settings import ABSTRACTIONS, Settings
 from ..data.cloud import POINTS, Cloud
 from ..data.procedural import triangles_of

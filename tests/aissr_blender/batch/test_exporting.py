@@ -10,9 +10,11 @@ from aissr.aissr_blender.batch import steps
 from aissr.aissr_blender.batch.importing import empty_scene, operator
 from aissr.aissr_blender.reading import read_objects, shown_by
 from aissr.batch.outputs import check_whole
-from aissr.engine.abstraction import Abstraction, Part
 from aissr.engine.errors import AissrError
-from aissr.engine.geometry import Box, Superquadric
+from aissr.engine.primitives.box import Box
+from aissr.engine.primitives.superquadric import Superquadric
+from aissr.engine.result.abstraction import Abstraction
+from aissr.engine.result.part import Part
 
 pytestmark = pytest.mark.usefixtures("registered")
 IMPORTERS = {

@@ -1,0 +1,1 @@
+"""After the search: links, simpler shapes, trimmed ends and closed gaps."""

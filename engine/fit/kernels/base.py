@@ -1,0 +1,46 @@
+"""What the refiner needs of a part type."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Generic, TypeVar
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...meshes import triangles
+from ...prepare.patch import Patch
+from ...primitives.base import Primitive
+
+Kind = TypeVar("Kind", bound=Primitive)
+MESH_SAMPLES = 4000
+
+
+class Kernel(Generic[Kind]):
+    """It proposes parts straight from points. The search then takes or leaves each as it is."""
+
+    def propose(self, patch: Patch) -> Iterable[tuple[Kind, np.ndarray]]:
+        """Kinds, each with its rigid pose (4, 4), that may explain the patch or much of it."""
+        return ()
+
+    def distances(self, kind: Kind, points: np.ndarray) -> np.ndarray:
+        """(N, 3) in the part's own frame -> (N,), negative inside.
+
+        This works for any mesh. A formula is quicker and more exact.
+        """
+        tree, normals, spacing = _sampled(kind)
+        gaps, nearest = tree.query(points)
+        heights = np.einsum("ni,ni->n", points - tree.data[nearest], normals[nearest])
+        return np.copysign(np.maximum(abs(heights), gaps - spacing), heights)
+
+    def price(self, kind: Kind) -> float:
+        """Of the kind's first part, where a plain superquadric's is 1."""
+        return 1.0
+
+
+@lru_cache(maxsize=64)
+def _sampled(kind: Primitive) -> tuple[KDTree, np.ndarray, float]:
+    vertices, faces = kind.mesh()
+    corners = vertices[triangles.triangulate(faces)]
+    points, chosen = triangles.spread(corners, MESH_SAMPLES)
+    spacing = np.sqrt(triangles.areas(corners).sum() / MESH_SAMPLES)
+    return KDTree(points), triangles.normals(corners[chosen]), spacing

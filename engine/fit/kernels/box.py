@@ -1,0 +1,24 @@
+"""A box is fitted as a crisp superquadric with no taper or bend."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from ...primitives.box import Box
+from ...primitives.superquadric import EXPONENT_RANGE, SIZE
+from .superquadric import OptimisedKernel
+
+CRISP = EXPONENT_RANGE[0]
+
+
+class BoxKernel(OptimisedKernel[Box]):
+    held: ClassVar = dict(enumerate((CRISP, CRISP, 0.0, 0.0, 0.0, 0.0), SIZE.stop))
+
+    def shape(self, kind: Box) -> np.ndarray:
+        return np.array([*kind.size, *self.held.values()])
+
+    def kind(self, shape: np.ndarray) -> Box:
+        return Box(tuple(shape[SIZE].tolist()))
+
+
+KERNEL = BoxKernel()

@@ -1,0 +1,1 @@
+"""Parts of all types side by side, with the search's superquadrics."""

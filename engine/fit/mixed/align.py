@@ -1,0 +1,77 @@
+"""Gauss-Newton steps for twins of any type, on their poses and on the sliders that they declare."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ...meshes import triangles
+from ...meshes.poses import pose
+from ...prepare.surface import Surface
+from ...primitives.base import Primitive
+from ..config import SOLVER
+from .layout import gradients
+from .twins import Twins
+
+STEP = 1e-3  # of finite differences, as a share of a slider's value
+
+
+def aligned(
+    twins: Twins, points: np.ndarray, surface: Surface, robust_scales: Sequence[float]
+) -> Twins:
+    """Fitted to the points (N, 3), and kept from sticking out of the surface.
+
+    A slider that is at zero stays there. While the scale is wide, only the poses change.
+    """
+    for scale in robust_scales:
+        numbers = _numbers(twins.kind) if scale <= SOLVER.reshaping_scale else []
+        for _ in range(SOLVER.steps_per_sampling):
+            twins = _stepped(twins, _with_overhang(twins, points, surface), scale, numbers)
+    return twins
+
+
+def _with_overhang(twins: Twins, points: np.ndarray, surface: Surface) -> np.ndarray:
+    """Also the surface's nearest points to where the parts stick out of it."""
+    own = twins.placed(triangles.spread(twins.corners, SOLVER.offer_samples)[0]).reshape(-1, 3)
+    nearest = surface.tree.query(own)[1]
+    heights = np.einsum("ni,ni->n", own - surface.points[nearest], surface.normals[nearest])
+    return np.vstack([points, surface.points[nearest[heights > surface.holes]]])
+
+
+def _numbers(kind: Primitive) -> list[tuple[str, int]]:
+    """Each slider's field, and the place in it."""
+    sliders = (slider for slider in kind.sliders if slider.unit != "count")
+    return [(s.field, i) for s in sliders for i in np.flatnonzero(getattr(kind, s.field)).tolist()]
+
+
+def _changed(kind: Primitive, numbers: list[tuple[str, int]], shares: np.ndarray) -> Primitive:
+    for (field, place), share in zip(numbers, shares, strict=True):
+        slider = next(slider for slider in kind.sliders if slider.field == field)
+        values = np.array(getattr(kind, field))
+        values.flat[place] *= 1 + share
+        kind = replace(kind, **{field: values.clip(slider.low, slider.high).tolist()})
+    return kind
+
+
+def _stepped(
+    twins: Twins, points: np.ndarray, scale: float, numbers: list[tuple[str, int]]
+) -> Twins:
+    distances, normals = gradients(twins, points)
+    owner = abs(distances).argmin(0)
+    own = owner, np.arange(len(points))
+    residuals, normals, centres = distances[own], normals[own], twins.matrices[:, :3, 3]
+    poses = np.zeros((len(points), len(twins), 6))
+    poses[own[::-1]] = -np.hstack([normals, np.cross(points - centres[owner], normals)])
+    trials = (replace(twins, kind=_changed(twins.kind, [n], np.array([STEP]))) for n in numbers)
+    shapes = [(trial.distances(points)[own] - residuals) / STEP for trial in trials]
+    jacobian = np.column_stack([poses.reshape(len(points), -1), *shapes])
+
+    weighted = jacobian.T / (1 + (residuals / scale) ** 2) ** 2
+    hessian = weighted @ jacobian
+    hessian += np.diag(SOLVER.marquardt * hessian.diagonal() + 1e-6 * len(points))
+    step = -np.linalg.solve(hessian, weighted @ residuals)
+    shifts, turns = step[: 6 * len(twins)].reshape(-1, 2, 3).swapaxes(0, 1)
+    axes = Rotation.from_rotvec(turns).as_matrix() @ twins.matrices[:, :3, :3]
+    kind = _changed(twins.kind, numbers, step[6 * len(twins) :].clip(-0.3, 0.3))
+    return Twins(kind, pose(axes, centres + shifts))

@@ -1,0 +1,82 @@
+"""A kind of any type with its parts, which the solver does not move."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...meshes import triangles
+from ...meshes.poses import to_local, to_world
+from ...primitives.base import Primitive
+from ..config import SEARCH, SOLVER
+from ..kernels import KERNELS
+from ..optimise.cost import part_costs
+from ..optimise.target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class Twins:
+    kind: Primitive
+    matrices: np.ndarray  # (P, 4, 4) rigid poses
+
+    def __len__(self) -> int:
+        return len(self.matrices)
+
+    @cached_property
+    def corners(self) -> np.ndarray:
+        """(T, 3, 3) the kind's triangles in its own frame."""
+        vertices, faces = self.kind.mesh()
+        return vertices[triangles.triangulate(faces)]
+
+    @property
+    def price(self) -> float:
+        """Of all the parts, where a lone plain superquadric's is 1."""
+        return KERNELS[self.kind.type].price(self.kind) + SEARCH.twin_price * (len(self) - 1)
+
+    def distances(self, points: np.ndarray, within: float = np.inf) -> np.ndarray:
+        """(N, 3) -> (P, N), negative inside. Beyond `within`, it is only a lower bound."""
+        local = np.stack([to_local(matrix, points) for matrix in self.matrices])
+        low, high = self.corners.min((0, 1)), self.corners.max((0, 1))
+        distances = np.linalg.norm(np.maximum(low - local, local - high).clip(0), axis=2)
+        if (near := distances <= within).any():
+            distances[near] = KERNELS[self.kind.type].distances(self.kind, local[near])
+        return distances
+
+    def placed(self, local: np.ndarray) -> np.ndarray:
+        """(N, 3) -> (P, N, 3)"""
+        return np.stack([to_world(matrix, local) for matrix in self.matrices])
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    """Twins with their cost, which is reckoned as a superquadric's is."""
+
+    twins: Twins
+    point_costs: Tensor  # (N,) each point's, for the nearest of the parts
+    part_cost: float  # of all the parts, without their price
+
+    @classmethod
+    def of(cls, twins: Twins, target: Target) -> "Offer":
+        def tensor(array: np.ndarray) -> Tensor:
+            return target.points.new_tensor(array)
+
+        points = target.points.T.cpu().numpy()
+        distances = tensor(twins.distances(points, target.cost_weights.truncation))
+        count = SOLVER.offer_samples
+        samples = tensor(twins.placed(triangles.spread(twins.corners, count)[0])).mT
+        areas = torch.full_like(samples[:, 0], triangles.areas(twins.corners).sum() / count)
+        inside, volume = _inside(twins, count)
+        core = tensor(twins.placed(inside)).mT
+        costs = part_costs(target, distances, samples, areas, core, tensor(np.array(volume)))
+        return cls(twins, target.cost_weights.underfill_cost(distances.amin(0)), float(costs.sum()))
+
+
+def _inside(twins: Twins, count: int) -> tuple[np.ndarray, float]:
+    """Some points (I, 3) inside the kind, and roughly its volume."""
+    low, high = twins.corners.min((0, 1)), twins.corners.max((0, 1))
+    points = np.random.default_rng(0).uniform(low, high, (count, 3))
+    distances = KERNELS[twins.kind.type].distances(twins.kind, points)
+    inside = distances <= max(distances.min(), 0)
+    return points[inside], float((high - low).prod() * np.mean(distances < 0))

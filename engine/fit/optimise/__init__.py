@@ -1,0 +1,1 @@
+"""The cost of a set of parts, and Gauss-Newton steps on it for a batch of superquadrics."""

@@ -1,0 +1,46 @@
+"""A source made ready for fitting, in its own frame, and the ways to and from that frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..meshes.poses import pose
+from ..prepare.frame import own_frame
+from ..prepare.solid import Solid, find_solid
+from ..prepare.source import Source
+from ..prepare.surface import Surface
+from ..result.abstraction import Abstraction
+from .config import SOLVER, CostWeights
+from .optimise.field import DistanceField
+from .optimise.target import Target
+
+
+@dataclass(frozen=True)
+class PreparedShape:
+    source: Source
+    frame: np.ndarray  # (3, 3) the own axes, as columns
+    scale: float  # the own frame's unit: the diagonal of the box along those axes
+    upright: Surface  # as the source stands
+    surface: Surface  # the same samples in the own frame
+    solid: Solid
+    field: DistanceField
+
+    @classmethod
+    def of(cls, source: Source, upright: Surface, device: torch.device) -> "PreparedShape":
+        frame = own_frame(upright)
+        scale = float(np.linalg.norm(np.ptp(upright.points @ frame, axis=0)))
+        surface = upright.transformed(frame, scale)
+        solid, outer = find_solid(surface)
+        upright, surface = upright.only(outer), surface.only(outer)
+        field = DistanceField.of(surface, solid, device)
+        return cls(source, frame, scale, upright, surface, solid, field)
+
+    def target(self, cost_weights: CostWeights, points: int = SOLVER.points) -> Target:
+        return Target.of(self.surface, self.solid, self.field, points, cost_weights)
+
+    def to_own(self, result: Abstraction) -> Abstraction:
+        return result.transformed(pose(self.frame.T, np.zeros(3)), 1 / self.scale)
+
+    def to_source(self, result: Abstraction) -> Abstraction:
+        return result.transformed(pose(self.frame, np.zeros(3)), self.scale)

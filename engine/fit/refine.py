@@ -1,0 +1,106 @@
+"""The refiner from end to end. docs/method.md explains each stage."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import torch
+
+from ..device import one_thread
+from ..result.abstraction import Abstraction
+from ..result.relations import Joint
+from ..settings import Settings
+from .cleanup.close_gaps import close_gaps
+from .cleanup.links import linked
+from .cleanup.simplify import lengthwise, simplify
+from .cleanup.trimming import trimmed
+from .config import SOLVER, CostWeights
+from .mixed.layout import Layout, Region
+from .mixed.typed import OPTIMISED, as_parts
+from .optimise.assembly import Assembly
+from .prepared import PreparedShape
+from .results import result_of, twins_of
+from .search.choice import pruned
+from .search.offers import direct_offers
+from .search.problem import Problem
+from .search.rounds import search
+from .search.segments import Proposer, loose_pieces, network_segments
+from .search.symmetry import find_symmetry
+
+Progress = Callable[[float], None]  # gets the share that is done; what it raises ends the run
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """In the source's normalised frame."""
+
+    start: Abstraction = Abstraction([], [])  # noqa: RUF009 - parts that the search goes on from
+    locked: Collection[int] = ()  # those of them that stay as they are
+    region: Region | None = None  # parts are sought only for the points in it
+
+
+@one_thread()
+@torch.inference_mode()
+def refine(
+    prepared: PreparedShape,
+    settings: Settings,
+    progress: Progress,
+    proposer: Proposer,
+    types: Collection[str],
+    constraints: Constraints | None = None,
+) -> Abstraction:
+    """Parts of the named types, in the source's normalised frame. Locked ones come last."""
+    target = prepared.target(CostWeights.for_detail(settings.detail))
+    start, locked = _start(prepared, constraints or Constraints())
+    tensor = partial(torch.tensor, device=prepared.field.device)
+    pieces = loose_pieces(prepared.source, prepared.upright, target.samples)
+    guesses = network_segments(proposer, prepared, target.samples, settings)
+    problem = Problem(
+        symmetry=find_symmetry(prepared.surface, target),
+        pieces=tensor(pieces),
+        guesses=tensor(guesses),
+        max_parts=settings.max_parts - len(locked),
+        types=types,
+        offers=direct_offers(prepared.surface, target, pieces, types),
+    )
+    progress(0.1)
+    found = search(locked.left_of(target), problem, start, lambda done: progress(0.1 + 0.6 * done))
+    layout = replace(locked, parts=found.parts, fixed=(*found.fixed, *locked.fixed))
+    assembly = linked(pruned(polished(layout, prepared, found.cost_weights)))
+    layout, joints = cleaned_up(
+        layout, assembly, prepared, settings.max_parts, lambda done: progress(0.8 + 0.2 * done)
+    )
+    return result_of(layout.with_parts(lengthwise(layout.parts)), joints, prepared)
+
+
+def _start(prepared: PreparedShape, constraints: Constraints) -> tuple[Layout, Layout]:
+    """In the own frame: the parts that may change, and the locked ones with the region."""
+
+    def region(points: np.ndarray) -> np.ndarray:
+        assert constraints.region
+        return constraints.region(points @ prepared.frame.T * prepared.scale)
+
+    start, device = prepared.to_own(constraints.start), prepared.field.device
+    free = twins_of(start, [i for i in range(len(start.parts)) if i not in constraints.locked])
+    parts = as_parts([twins for twins in free if twins.kind.type in OPTIMISED], device)
+    others = tuple(twins for twins in free if twins.kind.type not in OPTIMISED)
+    locked = tuple(twins_of(start, constraints.locked))
+    return Layout(parts, others), Layout(parts[:0], locked, constraints.region and region)
+
+
+def polished(layout: Layout, prepared: PreparedShape, cost_weights: CostWeights) -> Assembly:
+    """The layout's superquadrics, fitted closely to more points."""
+    assembly = layout.assembly(prepared.target(cost_weights.exact(), SOLVER.fine_points))
+    if prepared.surface.triangles is None:  # a sparse cloud's mirror planes were found only roughly
+        for _ in range(4):
+            assembly = assembly.realigned().settled([SOLVER.realign_scale])
+    return assembly.settled(SOLVER.polish_scales)
+
+
+def cleaned_up(
+    layout: Layout, assembly: Assembly, prepared: PreparedShape, max_parts: int, progress: Progress
+) -> tuple[Layout, list[Joint]]:
+    """With the assembly's parts as its superquadrics, simplified, trimmed and made to touch."""
+    layout = layout.with_parts(trimmed(simplify(assembly, progress).parts))
+    return close_gaps(layout, assembly.target, prepared.surface, max_parts - len(layout))

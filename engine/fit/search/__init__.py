@@ -1,0 +1,1 @@
+"""Which parts there are: proposals, symmetry, and the choice among offers."""

@@ -1,0 +1,1 @@
+"""Plain meshes: grids, triangles and UVs. It needs numpy alone."""

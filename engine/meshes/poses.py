@@ -1,0 +1,20 @@
+"""Points (N, 3) under affine matrices (4, 4)."""
+
+from __future__ import annotations
+
+from ..lazy import np
+
+
+def pose(axes: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    """(..., 3, 3) with the axes as columns, and (..., 3) -> (..., 4, 4)"""
+    matrix = np.tile(np.eye(4), (*axes.shape[:-2], 1, 1))
+    matrix[..., :3, :3], matrix[..., :3, 3] = axes, origin
+    return matrix
+
+
+def to_world(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def to_local(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return (points - matrix[:3, 3]) @ np.linalg.inv(matrix[:3, :3]).T

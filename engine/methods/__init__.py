@@ -1,0 +1,1 @@
+"""The methods that `registry` lists. Each has `abstract`, and its network beside it."""

@@ -1,0 +1,1 @@
+"""Torch operations that know nothing of parts or networks."""

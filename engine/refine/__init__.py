@@ -1,1 +1,0 @@
-"""Refinement: a search for the few parts that describe one shape best."""

@@ -1,0 +1,1 @@
+"""The Abstraction, its relations and its JSON. It needs numpy alone."""
