@@ -35,9 +35,12 @@ def remove(result: bpy.types.Collection, scene: bpy.types.Scene) -> None:
     """Delete a result. Its sources, the user's other objects, and data in use elsewhere stay."""
     if is_bound(result):
         unbind(result, keep_shape=False)
-    bpy.context.view_layer.update()  # type: ignore[union-attr]
-    doomed = _unneeded(result)
-    for obj in bpy.data.objects:
+    members = set(members_of(result))
+    children = [obj for obj in bpy.data.objects if obj.parent in members]
+    if not members.issuperset(children):  # an update is slow in a large scene
+        bpy.context.view_layer.update()  # type: ignore[union-attr]
+    doomed = _unneeded(result, children)
+    for obj in children:
         if obj.parent in doomed and obj not in doomed:
             world = obj.matrix_world.copy()
             obj.parent, obj.matrix_world = None, world
@@ -59,11 +62,13 @@ def remove(result: bpy.types.Collection, scene: bpy.types.Scene) -> None:
     discard_materials(materials)
 
 
-def _unneeded(result: bpy.types.Collection) -> set[bpy.types.Object]:
+def _unneeded(
+    result: bpy.types.Collection, children: list[bpy.types.Object]
+) -> set[bpy.types.Object]:
     """The members that nothing uses, and that carry nothing which would move without them."""
     users = outside_users(result)
     doomed = {obj for obj in members_of(result) if not users[obj]}
-    tied = [obj for obj in bpy.data.objects if obj.parent in doomed and _needs_parent(obj)]
+    tied = [obj for obj in children if obj.parent in doomed and _needs_parent(obj)]
     while needed := {obj.parent for obj in tied if obj not in doomed} & doomed:
         doomed -= needed
     return doomed
