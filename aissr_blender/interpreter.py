@@ -11,6 +11,7 @@ import bpy
 from ..engine.errors import AissrError
 from .preferences import preferences
 from .setup import environment
+from .setup.record import python_in
 
 
 def engine_python() -> str:
@@ -25,6 +26,10 @@ def engine_python() -> str:
     if running_python_has_torch():
         return sys.executable
     return environment.ready_python()
+
+
+def uses_private_environment() -> bool:
+    return not preferences().use_own_python and not running_python_has_torch()
 
 
 def is_ready() -> bool:
@@ -49,7 +54,7 @@ def _own_python(text: str) -> str:
         raise AissrError("choose your Python in the add-on's preferences")
     path = Path(bpy.path.abspath(text.strip().strip('"'))).expanduser()
     # It may be the program, its name on the PATH, or the folder of a venv or a conda environment.
-    for candidate in (path, environment.python_in(path), path / "python.exe"):
+    for candidate in (path, python_in(path), path / "python.exe"):
         if found := shutil.which(str(candidate)):
             return str(Path(found).absolute())
     raise AissrError(f"there is no Python at {path}: correct it in the add-on's preferences")

@@ -10,9 +10,12 @@ from ..engine.settings import DEVICES
 
 PACKAGE = str(__package__).rpartition(".")[0]
 _DEVICES = {
-    "auto": ("Automatic", "The graphics card if torch can use it, and otherwise the processor"),
-    "cpu": ("CPU", "The processor. Set-up then takes the small build of torch"),
-    "cuda": ("NVIDIA GPU", "CUDA"),
+    "auto": (
+        "Automatic",
+        "The processor or the graphics card, whichever proves quicker",
+    ),
+    "cpu": ("CPU", "The processor"),
+    "cuda": ("NVIDIA GPU", "CUDA. Set-up then takes the large GPU build of torch"),
     "mps": ("Apple GPU", "Metal, on Apple silicon"),
 }
 _DEFAULTS = SimpleNamespace(use_own_python=False, python="", device=DEVICES[0], wheels="")

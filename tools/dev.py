@@ -1,23 +1,31 @@
-"""Set up .venv in the checkout if need be, and then do one job in it.
+"""Install what a job needs into .venv in the checkout, and then do the job there.
 
-python tools/dev.py demo [ARGS]    run `aissr demo`
-python tools/dev.py test [ARGS]    run pytest
-python tools/dev.py lint           run ruff on all code, and mypy on the source
+python tools/dev.py [--gpu] demo [ARGS]    run `aissr demo`
+python tools/dev.py [--gpu] test [ARGS]    run pytest
+python tools/dev.py [--gpu] lint           run ruff on all code, and mypy on the source
+
+It takes the small build of torch, or with --gpu the one for this machine's NVIDIA card.
 """
 
+import hashlib
 import os
 import subprocess
 import sys
 import tempfile
 import venv
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-TORCH = "torch==2.13.0"  # the version that the tests and the published figures ran on
 FAKE_BPY = "fake-bpy-module==20261026"
 STUBS = VENV / "stubs"  # kept apart, because they would hide the real bpy
+EXTRAS = {
+    "demo": ("blender",),
+    "lint": ("cluster", "train", "dev"),  # mypy reads their types
+    "test": ("blender", "cluster", "train", "dev"),
+}
 
 
 def python(*args: str | Path, cwd: str | Path = ROOT, **environment: str) -> None:
@@ -27,17 +35,49 @@ def python(*args: str | Path, cwd: str | Path = ROOT, **environment: str) -> Non
         sys.exit(code)
 
 
-def set_up() -> None:
+def load_package() -> None:
+    """As `aissr`, whatever the checkout is called."""
+    spec = spec_from_file_location("aissr", ROOT / "__init__.py")
+    assert spec and spec.loader
+    sys.modules["aissr"] = module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["aissr"])
+
+
+def set_up(extras: tuple[str, ...], gpu: bool) -> None:
     if sys.version_info[:2] not in ((3, 11), (3, 13)):
         sys.exit("Run this with Python 3.11 or 3.13: Blender's bpy exists for no other.")
-    stamp, wanted = VENV / "installed", TORCH.encode() + (ROOT / "pyproject.toml").read_bytes()
-    if not stamp.exists() or stamp.read_bytes() != wanted:
-        print(f"Installing into {VENV}", flush=True)
+    load_package()
+    from aissr.aissr_blender.setup.builds import size_text, this_machines_build
+    from aissr.aissr_blender.setup.record import has_gpu_build
+    from aissr.engine.errors import AissrError
+
+    try:
+        build = this_machines_build("cuda" if gpu else "auto")
+    except AissrError as error:
+        sys.exit(f"Cannot install: {error}.")
+    state = hashlib.sha256(build.torch.encode() + (ROOT / "pyproject.toml").read_bytes())
+    wanted = {f"{extra} {state.hexdigest()}" for extra in extras}
+    stamp = VENV / "installed"
+    installed = set(stamp.read_text(encoding="utf-8").splitlines()) if stamp.exists() else set()
+    needs_gpu_build = "CUDA" in build.name and not has_gpu_build(VENV)
+    if wanted <= installed and not needs_gpu_build:
+        return
+    print(f"Installing into {VENV}: torch for {build.name} (about {size_text(build.download)})")
+    print(f"and the extras {', '.join(extras)}", flush=True)
+    if not stamp.exists():
         venv.create(VENV, with_pip=True)
-        python(
-            "-m", "pip", "install", "--quiet", TORCH, "--editable", ".[blender,cluster,train,dev]"
-        )
-        stamp.write_bytes(wanted)
+    # torch goes first, or the usual index would give Linux a CUDA build of several gigabytes.
+    if build.index_url and (needs_gpu_build or not finds_offline(build.torch)):
+        index = "--index-url", build.index_url
+        python("-m", "pip", "install", "--upgrade", "--no-deps", *index, build.torch)
+    python("-m", "pip", "install", build.torch, *build.limits, "-e", f".[{','.join(extras)}]")
+    stamp.write_text("\n".join(sorted(installed | wanted)), encoding="utf-8")
+
+
+def finds_offline(torch: str) -> bool:
+    """Whether it was installed already, or now is from a wheel folder in pip's settings."""
+    command = [PYTHON, "-m", "pip", "install", "--no-index", "--no-deps", torch]
+    return subprocess.run(command, capture_output=True).returncode == 0
 
 
 def lint() -> None:
@@ -52,10 +92,11 @@ def lint() -> None:
 
 
 if __name__ == "__main__":
-    job, *arguments = sys.argv[1:] or [""]
-    if job not in ("demo", "test", "lint"):
+    gpu = sys.argv[1:2] == ["--gpu"]
+    job, *arguments = sys.argv[1 + gpu :] or [""]
+    if job not in EXTRAS:
         sys.exit(__doc__)
-    set_up()
+    set_up(EXTRAS[job], gpu)
     if job == "demo":
         python("-c", "import aissr.cli; exit(aissr.cli.main())", "demo", *arguments, cwd=Path.cwd())
     elif job == "test":

@@ -8,7 +8,7 @@ from ...engine.errors import AissrError
 from ...engine.settings import DEVICES
 from ..preferences import preferences
 from . import environment
-from .builds import size_text, this_machines_build
+from .builds import size_text
 from .installation import Installation
 
 FAILED, INTERRUPTED = 1, 130
@@ -22,18 +22,20 @@ def parser() -> argparse.ArgumentParser:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--wheels", metavar="DIR", help="install from this folder, with no network")
     source.add_argument("--download", metavar="DIR", help="only fill this folder, for --wheels")
-    parser.add_argument("--device", choices=DEVICES, help="cpu takes the small build of torch")
+    parser.add_argument("--device", choices=DEVICES, help="cuda takes the large GPU build of torch")
     parser.add_argument("--force", action="store_true", help="replace an engine that is set up")
     return parser
 
 
 def main(argv: list[str]) -> int:
     args = parser().parse_args(argv)
-    if not args.force and not args.download:
+    device = args.device or preferences().device
+    lacks_gpu_build = device == "cuda" and not args.wheels and environment.gpu_offer()
+    if not (args.force or args.download or lacks_gpu_build):
         with suppress(environment.NeedsSetup):
             print(f"The engine is already set up: {environment.ready_python()}")
             return 0
-    build = this_machines_build(args.device or preferences().device)
+    build = environment.build_for(device, args.wheels or "")
     installation = Installation(build, args.wheels or "", args.download or "")
     if not args.wheels:
         print(f"Downloading about {size_text(build.download)} (torch for {build.name})", flush=True)
@@ -50,7 +52,7 @@ def main(argv: list[str]) -> int:
     try:
         installation.wait(show)
     except KeyboardInterrupt:
-        print("Set-up was cancelled, and nothing was changed.")
+        print("Set-up was cancelled, and the engine is as it was.")
         return INTERRUPTED
     except AissrError as error:
         print(f"aissr: {error}")
@@ -59,4 +61,6 @@ def main(argv: list[str]) -> int:
         print(f"The wheels are in {args.download}")
     else:
         print(f"The engine is set up: {environment.ready_python()}")
+        if device == "auto" and (gpu := environment.gpu_offer()):
+            print(f"`--device cuda` gets the GPU build, of about {size_text(gpu.download)}.")
     return 0

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 import bpy
@@ -10,9 +9,16 @@ import bpy
 from ...engine.errors import AissrError
 from ...engine.ipc.child import NO_WINDOW
 from ..preferences import PACKAGE
-from .record import python_in, python_version, read_record, write_record
+from . import builds
+from .record import (
+    has_gpu_build,
+    python_in,
+    python_version,
+    read_record,
+    requirements,
+    write_record,
+)
 
-ROOT = Path(__file__).resolve().parents[2]
 HOW = "press Set Up Engine, or run `blender --background --command aissr setup`"
 
 
@@ -31,14 +37,6 @@ def location() -> Path:
         ) from error
 
 
-@cache
-def requirements() -> list[str]:
-    import tomllib
-
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    return sorted(project["dependencies"])
-
-
 def ready_python() -> str:
     environment = location()
     record = read_record(environment)
@@ -51,6 +49,24 @@ def ready_python() -> str:
             raise NeedsSetup("the engine was set up for another version of Blender")
         _attach(environment, record["requirements"])
     return str(python_in(environment))
+
+
+def build_for(device: str, wheels: str = "") -> builds.Build:
+    """What a set-up would install. Who has the GPU build keeps it, unless they choose the CPU."""
+    if device == "auto" and has_gpu_build(location()):
+        device = "cuda"
+    try:
+        return builds.this_machines_build(device)
+    except AissrError:
+        if wheels:  # which may hold a wheel that the user has compiled
+            return builds.Build("this machine", 1, 1)
+        raise
+
+
+def gpu_offer() -> builds.Build | None:
+    """The GPU build, if this machine has a card for it and the engine lacks it."""
+    build = builds.gpu_build(builds.this_machine(), builds.nvidia())
+    return build if build and not has_gpu_build(location()) else None
 
 
 def _attach(environment: Path, installed: list[str]) -> None:

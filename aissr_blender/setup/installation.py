@@ -26,16 +26,16 @@ class Installation:
             raise AissrError(f"there are no wheels (.whl files) in {wheels}")
         if not wheels and not bpy.app.online_access:
             raise AissrError(OFFLINE)
-        plan = {
-            "target": str(environment.location()),
-            "build": build,
-            "requirements": environment.requirements(),
-            "wheels": wheels and str(Path(wheels).absolute()),
-            "download": download and str(Path(download).absolute()),
-        }
+        target = environment.location()
         client.stop()  # Windows cannot replace an environment that is in use
         self._child = Child(python_command(), "aissr_blender.setup.installer")
-        self._child.send("install", plan=plan)
+        self._child.send(
+            "install",
+            target=target,
+            build=build,
+            wheels=wheels and Path(wheels).absolute(),
+            download=download and Path(download).absolute(),
+        )
 
     @property
     def progress(self) -> float:

@@ -1,177 +1,120 @@
 """The child process that makes the environment. See `engine.ipc`.
 
-It builds in a scratch folder and renames that once the engine has loaded there, so an environment
-is whole or absent. When its stdin closes, it stops and clears up.
+When its stdin closes, it stops and clears up. Only downloads outlast a set-up that fails.
 """
 
-import os
-import re
 import shutil
-import subprocess
-import sys
-import tempfile
-from collections import deque
-from collections.abc import Callable
-from importlib.util import find_spec
+import time
+import venv
+import zlib
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, is_zipfile
 
 from ...engine.errors import AissrError
 from ...engine.ipc import server
-from ...engine.ipc.child import NO_WINDOW
+from ...engine.ipc.child import Child, python_command
+from . import folders, unpacking
+from .advice import explain_engine, explain_os_error
 from .builds import Build, size_text
-from .record import python_in, write_record
+from .fetching import Pip
+from .record import python_in, python_version, requirements, write_record
 
-ROOT = Path(__file__).resolve().parents[2]
-SCRATCH = "unfinished-"
-DOWNLOAD_SHARE = 0.6  # of the progress bar
-CHECK = "from engine.worker import start; start('auto')"
+DOWNLOADS = "downloads"
+CHECK_SECONDS = 900  # a virus scanner reads each of torch's files when it is first loaded
 
 
 class Installer:
-    def __init__(self, plan: dict[str, Any]) -> None:
-        self.plan = plan
-        self.build = Build(*plan["build"])
-        self.fetched = self.fetching = 0  # bytes of whole files, and of the current one
-        self.done = 0.0
+    def __init__(self, target: Path, build: Build) -> None:
+        self.target, self.home, self.build = target, target.parent, build
+        self.done, self.text, self.reported_at = 0.0, "", 0.0
 
-    def run(self) -> None:
-        target = Path(self.plan["target"])
-        target.parent.mkdir(parents=True, exist_ok=True)
-        for leftover in target.parent.glob(SCRATCH + "*"):  # from a power cut
-            shutil.rmtree(leftover, ignore_errors=True)
-        if shutil.disk_usage(target.parent).free < (needed := self.megabytes_needed()) * 1e6:
-            raise AissrError(f"free {size_text(needed)} in {target.parent} and try again")
-        with tempfile.TemporaryDirectory("", SCRATCH, target.parent, True) as name:
-            os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), name))
-            made = Path(name) / "engine"
-            python = str(python_in(made))
-            self.call([sys.executable, "-I", "-B", "-m", "venv", "--without-pip", str(made)])
-            self.fetch(python)
-            if self.plan["download"]:
+    def run(self, wheels: str, download: str) -> None:
+        self.home.mkdir(parents=True, exist_ok=True)
+        folders.remove_leftovers(self.home)
+        folder = Path(wheels or download or self.kept_downloads())
+        if not download:
+            self.require_space(folder, bool(wheels))
+        with folders.scratch_folder(self.home) as made, folders.scratch_folder(self.home) as temp:
+            self.report(0.0, "Preparing")
+            venv.create(made, symlinks=python_in(made).suffix != ".exe")
+            pip = Pip(python_in(made), temp, self.show_download)
+            if not wheels:
+                self.report(0.0, "Downloading")
+                pip.download(self.build, folder)
+            if download:
                 return
-            self.report(0.92, "Checking the engine")
-            self.call([python, "-E", "-B", "-c", CHECK])
-            write_record(made, self.plan["requirements"])
-            _swap(made, target, Path(name) / "old")
+            self.unpack(pip.choose(self.build, folder), made, self.done if wheels else 0.6)
+            self.compile(made)
+            self.check(made)
+            write_record(made, requirements())
+            folders.swap(made, self.target)
+        shutil.rmtree(self.home / DOWNLOADS, ignore_errors=True)
 
-    def megabytes_needed(self) -> int:
-        if not self.plan["wheels"]:
-            return self.build.disk
-        packed = sum(wheel.stat().st_size for wheel in Path(self.plan["wheels"]).glob("*.whl"))
-        return round(2 * packed / 1e6)  # at the least
+    def kept_downloads(self) -> Path:
+        """Each build and Python has its own folder, so that pip cannot mix them."""
+        variant = (self.build.index_url or "usual").rpartition("/")[2]
+        folder = self.home / DOWNLOADS / f"{variant}-{python_version()}"
+        for wheel in folder.glob("*.whl"):
+            if not is_zipfile(wheel):  # cut short
+                wheel.unlink()
+        return folder
 
-    def fetch(self, python: str) -> None:
-        """Download everything first, so that both stages can show their progress."""
-        wanted = [*self.plan["requirements"], *self.build.limits]
-        pip = [python, "-I", "-B", _pip(), "--no-input", "--disable-pip-version-check"]
-        options = ["--no-cache-dir", "--only-binary", ":all:"]
-        wheels = self.plan["wheels"]
-        if not wheels:
-            wheels = self.plan["download"] or os.environ["TMPDIR"]
-            download = [*pip, "download", *options, "--progress-bar", "raw", "--dest", wheels]
-            self.report(0.0, "Downloading")
-            if self.build.index_url:
-                torch = [name for name in wanted if re.match(r"torch\b", name)]
-                self.call(
-                    [*download, "--index-url", self.build.index_url, *torch], self.downloading
-                )
-                # That exact file, or the default index's newer and larger build would win.
-                newest = max(Path(wheels).glob("torch-*.whl"), key=lambda f: f.stat().st_mtime)
-                wanted.append(str(newest))
-            self.call([*download, "--find-links", wheels, *wanted], self.downloading)
-            self.done = DOWNLOAD_SHARE
-        if not self.plan["download"]:
-            install = [*pip, "--isolated", "install", *options, "--no-user", "--no-index"]
-            self.install([*install, "--find-links", wheels, *wanted], Path(python).parents[1])
+    def require_space(self, folder: Path, offline: bool) -> None:
+        packed = sum(wheel.stat().st_size for wheel in folder.glob("*.whl")) // 10**6
+        needed = 2 * packed if offline else self.build.disk - packed
+        if shutil.disk_usage(self.home).free < needed * 10**6:
+            raise AissrError(f"free {size_text(needed)} in {self.home} and try again")
 
-    def install(self, command: list[str], environment: Path) -> None:
-        """pip says nothing while it unpacks, so the progress is the environment's growth."""
-        first = self.done
+    def show_download(self, fetched: int) -> None:
+        megabytes = round(fetched / 1e6)
+        text = f"Downloading: {size_text(megabytes)}" if fetched else self.text
+        self.report(0.6 * min(1.0, megabytes / self.build.download), text)
 
-        def watch(line: str) -> None:
-            files = sum(len(names) for _, _, names in os.walk(environment))
-            self.report(first + (0.92 - first) * files / (files + 6000), "Installing")
+    def unpack(self, wheels: list[Path], made: Path, first: float) -> None:
+        total, done = sum(wheel.stat().st_size for wheel in wheels), 0
+        for wheel in wheels:
+            try:
+                for size in unpacking.unpack(wheel, made):
+                    done += size
+                    self.report(first + (0.75 - first) * done / total, "Installing")
+            except (BadZipFile, zlib.error) as error:
+                raise AissrError(f"{wheel} is damaged: delete it and try again") from error
 
-        self.report(first, "Installing")
-        self.call(command, watch)
+    def compile(self, made: Path) -> None:
+        modules = unpacking.modules_to_compile(made)
+        for number, module in enumerate(modules):
+            self.report(0.75 + 0.2 * number / len(modules), "Compiling")
+            unpacking.compile_module(module)
 
-    def downloading(self, line: str) -> None:
-        if found := re.fullmatch(r"Progress (\d+) of \d+", line):
-            self.fetched += self.fetching if int(found[1]) < self.fetching else 0
-            self.fetching = int(found[1])
-            megabytes = round((self.fetched + self.fetching) / 1e6)
-            share = min(1.0, megabytes / self.build.download)
-            self.report(DOWNLOAD_SHARE * share, f"Downloading: {size_text(megabytes)}")
+    def check(self, made: Path) -> None:
+        engine = Child(python_command(str(python_in(made))), "engine.trial")
+        deadline = time.monotonic() + CHECK_SECONDS
+        try:
+            engine.send("check")
+            while not engine.poll():
+                if time.monotonic() > deadline:
+                    raise AissrError("it gave no answer")
+                self.report(0.95, "Solving a test shape")
+                time.sleep(0.05)
+        except AissrError as error:
+            engine.kill()
+            print(engine.log, flush=True)
+            raise AissrError(explain_engine(str(error), engine.log)) from error
+        finally:
+            engine.kill()
 
     def report(self, done: float, text: str) -> None:
-        self.done = max(self.done, done)
-        server.report(self.done, text)
-
-    def call(self, command: list[str], on_line: Callable[[str], None] = lambda line: None) -> None:
-        last: deque[str] = deque(maxlen=30)
-        with subprocess.Popen(
-            command,
-            cwd=ROOT,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            creationflags=NO_WINDOW,
-        ) as process:
-            try:
-                for line in filter(None, map(str.strip, process.stdout or ())):
-                    on_line(line)
-                    last.append(line)
-            except server.Cancelled:
-                process.kill()
-                raise
-        if process.returncode:
-            print(*last, sep="\n", flush=True)
-            raise AissrError(explain(list(last), self.plan["wheels"]))
+        """Raises if the set-up has been cancelled."""
+        if text != self.text or time.monotonic() > self.reported_at + 0.1:
+            self.done, self.text, self.reported_at = max(self.done, done), text, time.monotonic()
+            server.report(self.done, text)
 
 
-def explain(output: list[str], wheels: str) -> str:
-    """What to do about a step that failed with this output."""
-    text = "\n".join(output)
-    missing = re.search(r"No matching distribution found for (\S+)", text)
-    if "No space left" in text:
-        return "the disk is full: free some space and try again"
-    if missing and wheels:
-        return f"{wheels} has no wheel of {missing[1]} for this Python: add one and try again"
-    if re.search(r"ConnectionError|ProxyError|SSLError|[Tt]imed? ?out|Retrying|HTTP error", text):
-        return "the download failed: check the network and try again, or use a wheel folder"
-    if missing:
-        return f"there is no build of {missing[1]} for this machine: use your own Python"
-    errors = [line.removeprefix("ERROR: ") for line in output if line.startswith("ERROR: ")]
-    reason = (errors or output[-1:] or ["a step was killed"])[0]
-    return f"{reason.rstrip('.')}: try again, or use your own Python"
-
-
-def _pip() -> str:
-    """The extension's zip carries pip, because some builds of Blender have none."""
-    if wheel := next(Path(__file__).parent.glob("pip-*.whl"), None):
-        return str(wheel / "pip")
-    if (spec := find_spec("pip")) and spec.origin:
-        return str(Path(spec.origin).with_name("__pip-runner__.py"))
-    raise AissrError("this copy of AISSR has no pip: install the extension from its zip")
-
-
-def _swap(made: Path, target: Path, old: Path) -> None:
-    if target.exists():
-        target.rename(old)
-    try:
-        made.rename(target)
-    except OSError:
-        if old.exists():
-            old.rename(target)
-        raise
-
-
-def install(plan: dict[str, Any]) -> None:
+def install(target: str, build: list[Any], wheels: str = "", download: str = "") -> None:
+    """Install from the folder `wheels` or the network, or only fill the folder `download`."""
     try:
         with server.cleanup_lock:
-            Installer(plan).run()
+            Installer(Path(target), Build(*build)).run(wheels, download)
     except OSError as error:
-        advice = "close other Blender windows, check that the folder is writable, and try again"
-        raise AissrError(f"{error.strerror} ({error.filename}): {advice}") from error
+        raise AissrError(explain_os_error(error)) from error

@@ -3,6 +3,7 @@
 from typing import Any
 
 import bpy
+from bpy.props import BoolProperty
 
 from ...engine.errors import AissrError
 from ..preferences import preferences
@@ -15,6 +16,8 @@ class AISSR_OT_set_up_engine(bpy.types.Operator):
     bl_idname = "aissr.set_up_engine"
     bl_label = "Set Up Engine"
 
+    gpu: BoolProperty(name="GPU Build", options={"HIDDEN", "SKIP_SAVE"})
+
     @classmethod
     def poll(cls, context: Any) -> bool:
         return not status.installation and not status.run
@@ -22,7 +25,7 @@ class AISSR_OT_set_up_engine(bpy.types.Operator):
     def invoke(self, context: Any, event: Any) -> Any:
         status.setup_note = ""
         try:
-            status.installation = _installation()
+            status.installation = _installation(self.gpu)
         except AissrError as error:
             status.setup_note = sentence(error)
             return {"CANCELLED"}
@@ -31,19 +34,20 @@ class AISSR_OT_set_up_engine(bpy.types.Operator):
 
     def execute(self, context: Any) -> Any:
         try:
-            _installation().wait()
+            _installation(self.gpu).wait()
         except AissrError as error:
             self.report({"ERROR"}, sentence(error))
             return {"CANCELLED"}
         return {"FINISHED"}
 
 
-def _installation() -> Any:
-    from ..setup.builds import this_machines_build
+def _installation(gpu: bool) -> Any:
+    from ..setup.environment import build_for
     from ..setup.installation import Installation
 
     chosen = preferences()
-    return Installation(this_machines_build(chosen.device), bpy.path.abspath(chosen.wheels))
+    wheels = "" if gpu else bpy.path.abspath(chosen.wheels)
+    return Installation(build_for("cuda" if gpu else chosen.device, wheels), wheels)
 
 
 def follow_installation() -> float | None:
@@ -107,11 +111,12 @@ def draw_setup(layout: Any, context: Any) -> bool:
 
 
 def _draw_offer(layout: Any, context: Any, text: str = "Set Up Engine") -> None:
-    from ..setup.builds import size_text, this_machines_build
+    from ..setup.builds import size_text
+    from ..setup.environment import build_for
 
     wheels = preferences().wheels
     try:
-        build = this_machines_build(preferences().device)
+        build = build_for(preferences().device, wheels)
     except AissrError as error:
         paragraph(layout, context, f"{sentence(error)}.", "ERROR")
         return
@@ -130,6 +135,25 @@ def _draw_offer(layout: Any, context: Any, text: str = "Set Up Engine") -> None:
         paragraph(layout.box(), context, f"{status.setup_note}.", "ERROR")
 
 
+def _draw_gpu_offer(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    from ..interpreter import uses_private_environment
+    from ..setup.builds import size_text
+    from ..setup.environment import gpu_offer
+
+    if preferences().device == "cpu" or not uses_private_environment():
+        return
+    if build := gpu_offer():
+        text = (
+            f"Your NVIDIA card needs the GPU build: about {size_text(build.download)} to download"
+            f" and {size_text(build.disk)} of disk. It may not be quicker."
+        )
+        paragraph(layout, context, text)
+        button: Any = layout.operator("aissr.set_up_engine", text="Get GPU Build", icon="IMPORT")
+        button.gpu = True
+        if status.setup_note:
+            paragraph(layout.box(), context, f"{status.setup_note}.", "ERROR")
+
+
 def draw_description(layout: Any, context: Any) -> None:
     from .. import client
 
@@ -145,16 +169,18 @@ def draw_description(layout: Any, context: Any) -> None:
         paragraph(layout, context, f"{status.setup_note}.", "ERROR")
     else:
         paragraph(layout, context, "Starting the engine", "TIME")
+    if description:
+        _draw_gpu_offer(layout, context)
 
 
 def draw_preferences(layout: Any, context: Any) -> None:
-    from ..interpreter import running_python_has_torch
+    from ..interpreter import uses_private_environment
 
     chosen = preferences()
     box = layout.box()
     if draw_setup(box, context):
         draw_description(box, context)
-        if not chosen.use_own_python and not running_python_has_torch():
+        if uses_private_environment():
             box = layout.box()
             paragraph(box, context, "To repair the engine, or for a new graphics card:")
             _draw_offer(box, context, "Set Up Engine Again")

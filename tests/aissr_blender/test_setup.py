@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 import threading
 import time
@@ -13,10 +14,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-
-from aissr.aissr_blender.setup.builds import Nvidia, choose_build
-from aissr.aissr_blender.setup.installer import explain
-from aissr.engine.errors import AissrError
 
 PROJECT = tomllib.loads((Path(__file__).resolve().parents[2] / "pyproject.toml").read_text())
 NAMES = [re.match(r"[\w-]+", line)[0] for line in PROJECT["project"]["dependencies"]]
@@ -73,38 +70,12 @@ def index(tmp_path):
     for name in NAMES:
         write_wheel(tmp_path / "served" / "default" / name, name)
     write_wheel(tmp_path / "served" / "torch" / "torch", "torch", "2.8+cpu")
+    write_wheel(tmp_path / "served" / "torch" / "torch", "torch", "99+cpu")  # not yet tested
     handler = partial(Unhurried, directory=tmp_path / "served")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
-
-
-@pytest.mark.parametrize(
-    ("system", "machine", "gpu", "device", "index"),
-    [
-        ("Windows", "AMD64", None, "auto", "cpu"),
-        ("Windows", "AMD64", Nvidia(581, 8.6), "auto", "cu130"),
-        ("Windows", "AMD64", Nvidia(581, 8.6), "cpu", "cpu"),
-        ("Linux", "x86_64", Nvidia(550, 8.9), "auto", "cu126"),
-        ("Linux", "x86_64", Nvidia(580, 6.1), "cuda", "cu126"),
-        ("Linux", "x86_64", Nvidia(570, 12.0), "auto", "cpu"),
-        ("Linux", "x86_64", Nvidia(470, 3.5), "auto", "cpu"),
-        ("Darwin", "arm64", None, "auto", ""),
-    ],
-)
-def test_the_build_of_torch_suits_the_machine(system, machine, gpu, device, index):
-    assert (choose_build(system, machine, gpu, device).index_url or "").rpartition("/")[2] == index
-
-
-def test_an_intel_mac_gets_the_last_torch_for_it_and_other_systems_a_refusal():
-    assert choose_build("Darwin", "x86_64", None).limits == ("torch==2.2.2", "numpy<2")
-    with pytest.raises(AissrError, match="FreeBSD"):
-        choose_build("FreeBSD", "amd64", None)
-
-
-def test_a_full_disk_is_explained():
-    assert "disk is full" in explain(["ERROR: OSError: [Errno 28] No space left on device"], "")
 
 
 @needs_torch
@@ -136,12 +107,13 @@ def test_set_up_from_wheels_gives_an_engine_that_outlasts_upgrades(blender, whee
         assert interpreter.engine_python is not engine_python
         assert interpreter.engine_python() == python
     """)
-    assert "% Installing" in output and "already set up" in output
+    assert "% Solving a test shape" in output and "already set up" in output
 
 
 def test_a_set_up_that_is_refused_fails_or_is_cancelled_leaves_nothing(blender, wheels):
-    next(wheels.glob("scipy*")).unlink()
+    shutil.move(next(wheels.glob("scipy*")), wheels.parent / "scipy")
     blender(f"""{IMPORTS}
+        import shutil
         bpy.context.preferences.system.use_online_access = False
         assert "online access is off" in refusal(bpy.ops.aissr.set_up_engine)
         preferences.wheels = "."
@@ -152,8 +124,9 @@ def test_a_set_up_that_is_refused_fails_or_is_cancelled_leaves_nothing(blender, 
         assert "has no wheel of scipy" in refusal(bpy.ops.aissr.set_up_engine)
         assert not any(home.iterdir())
 
+        shutil.move("scipy", Path(preferences.wheels, "scipy-99-py3-none-any.whl"))
         work = installation.Installation(builds.this_machines_build("cpu"), preferences.wheels)
-        while work.text != "Installing":
+        while not work.progress:
             assert not work.poll()
         assert any(home.iterdir())
         work.cancel()
@@ -163,19 +136,47 @@ def test_a_set_up_that_is_refused_fails_or_is_cancelled_leaves_nothing(blender, 
 
 
 @needs_torch
-def test_a_download_takes_torch_from_its_own_index(blender, index):
+def test_a_download_takes_a_tested_torch_from_its_own_index_and_outlasts_a_failure(
+    blender, index, tmp_path
+):
+    (tmp_path / "served/default/scipy").rename(tmp_path / "scipy")
     only_ours = {"PIP_CONFIG_FILE": os.devnull, "PIP_INDEX_URL": f"{index}/default"}
     only_ours |= {"PIP_FIND_LINKS": "", "PIP_EXTRA_INDEX_URL": "", "no_proxy": "127.0.0.1"}
     code = f"""{IMPORTS}
         bpy.context.preferences.system.use_online_access = True
         build = builds.Build("Test", 1, 1, "{index}/torch")
+        assert "no build of scipy" in refusal(installation.Installation(build).wait)
+        (kept,) = home.glob("downloads/*/torch-2.8+cpu-*.whl")
+
+        Path("scipy").rename("served/default/scipy")
+        (served,) = Path("served/torch/torch").glob("torch-2.8*")
+        served.write_bytes(b"not fetched again")
         work, texts = installation.Installation(build), set()
         work.wait(lambda: texts.add(work.text))
         assert any(text.startswith("Downloading: ") for text in texts)
         assert [path.name for path in home.rglob("torch-*")] == ["torch-2.8+cpu.dist-info"]
+        assert not kept.exists()
 
-        installation.Installation(build, download="fetched").wait()
+        installation.Installation(builds.Build("Test", 1, 1), download="fetched").wait()
         assert len(list(Path("fetched").glob("*.whl"))) == {len(NAMES)}
         assert [path.name for path in home.iterdir()] == ["engine"]
     """
     blender(code, **only_ours)
+
+
+def test_the_gpu_build_is_offered_after_the_small_one_and_then_kept(blender):
+    blender(f"""{IMPORTS}
+        builds.this_machine = lambda: builds.Machine("Linux")
+        builds.nvidia = lambda: builds.Nvidia(581, 8.6)
+        gpu = environment.gpu_offer()
+        assert environment.build_for("auto").name == "CPU" and environment.build_for("cuda") == gpu
+
+        library = home / "engine/lib/python3.11/site-packages/torch/lib/libtorch_cuda.so"
+        library.parent.mkdir(parents=True)
+        library.touch()
+        assert not environment.gpu_offer()
+        assert environment.build_for("auto") == gpu and environment.build_for("cpu").name == "CPU"
+
+        builds.this_machine = lambda: builds.Machine("Linux", arm=True)
+        assert "no build for ARM" in refusal(bpy.ops.aissr.set_up_engine)
+    """)
