@@ -9,12 +9,10 @@ import numpy as np
 from ..errors import AissrError
 from ..meshes.triangles import Mesh, areas, triangulate
 from ..result.abstraction import Abstraction
+from .config import COLLIDER
 from .cutting import convex_pieces
 from .natives import recognise
 
-# Both are shares of a body's diagonal.
-HOLLOW = 0.005  # the deepest dent that one collider may bridge
-TOLERANCE = 0.001  # how far a hull may fall short of its part
 DENSITY = 1000  # kg/m^3, which is MuJoCo's default
 Placed = tuple[Mesh, np.ndarray]  # a part: a mesh, which twins share, and any affine matrix (4, 4)
 
@@ -122,7 +120,7 @@ class _Kind:
 
 def _colliders(corners: np.ndarray, diagonal: float) -> list[Collider]:
     """Of triangles (F, 3, 3). There are none for a part that was scaled to nothing."""
-    tolerance = TOLERANCE * diagonal
+    tolerance = COLLIDER.tolerance * diagonal
     if areas(corners).sum() <= 1e-6 * tolerance**2:
         return []
     if np.linalg.det(corners - corners.mean(axis=(0, 1))).sum() < 0:  # it is inside out
@@ -131,7 +129,7 @@ def _colliders(corners: np.ndarray, diagonal: float) -> list[Collider]:
         native, pose = found
         return [Collider(Convex(*native, *native.mesh(tolerance)), pose)]
     colliders = []
-    for vertices, triangles in convex_pieces(corners, HOLLOW * diagonal, tolerance):
+    for vertices, triangles in convex_pieces(corners, COLLIDER.hollow * diagonal, tolerance):
         low, high = vertices.min(axis=0), vertices.max(axis=0)
         pose = np.eye(4)
         pose[:3, 3] = (low + high) / 2

@@ -5,10 +5,10 @@ from itertools import combinations
 import numpy as np
 
 from ..meshes.triangles import Mesh, normals, spread
+from .config import COLLIDER
 from .hulls import hull, planes, principal_axes
 
 MOST_PIECES = 16
-SAMPLES = 300  # on each piece
 _AXES = np.eye(3)
 _SLANTS = [(a + sign * b) / 2**0.5 for a, b in combinations(_AXES, 2) for sign in (1, -1)]
 
@@ -16,7 +16,7 @@ _SLANTS = [(a + sign * b) / 2**0.5 for a, b in combinations(_AXES, 2) for sign i
 class Piece:
     def __init__(self, corners: np.ndarray, tolerance: float) -> None:
         self.corners = corners
-        self.points, faces = spread(corners, SAMPLES)
+        self.points, faces = spread(corners, COLLIDER.samples)
         self.normals = normals(corners[faces])
         self.hull = hull(np.unique(corners.reshape(-1, 3), axis=0), tolerance)
         # How far the hull lies off the surface, along the surface's normals.
@@ -51,7 +51,7 @@ def _heights_over_best_cut(piece: Piece) -> np.ndarray:
     ahead = piece.normals @ points.T
     ahead = (ahead - ahead.diagonal()[:, None]).astype(np.float32)
     directions = np.concatenate([np.concatenate([_AXES, _SLANTS]) @ principal_axes(points), _AXES])
-    margin = SAMPLES // 10
+    margin = COLLIDER.samples // 10
     cuts = []
     for direction in directions:
         order = (points @ direction).argsort()

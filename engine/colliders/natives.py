@@ -7,10 +7,9 @@ import numpy as np
 
 from ..meshes.cube import cube_grid
 from ..meshes.triangles import Mesh, areas, spread
+from .config import COLLIDER
 from .hulls import MOST_VERTICES, hull
 
-VOLUME_MISS = 0.06  # the share of a part's volume by which a native shape may differ from it
-OUTLINE_MISS = 0.03  # and the share of its diagonal by which their outlines may
 _CUBE = cube_grid(4)[0]
 _DIRECTIONS = _CUBE / np.linalg.norm(_CUBE, axis=1, keepdims=True)
 
@@ -74,7 +73,9 @@ def recognise(corners: np.ndarray) -> tuple[Native, np.ndarray] | None:
     for native, turn in _candidates((high - low) / 2):
         miss = abs(native.distance(points @ turn)).mean() * area / volume
         overhang = abs(native.reach(_DIRECTIONS @ turn) - outline).max()
-        if miss < VOLUME_MISS and overhang < OUTLINE_MISS * np.linalg.norm(high - low):
+        if miss < COLLIDER.volume_miss and overhang < COLLIDER.outline_miss * np.linalg.norm(
+            high - low
+        ):
             found.append((miss, native, turn))
     if not found:
         return None

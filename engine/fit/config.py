@@ -14,7 +14,7 @@ class CostWeights:
 
     part: float = 2.5e-5  # the price of one
     area: float = 5e-4  # of a part's area, as a share of the source's
-    hidden_area: float = 1.2e-3  # more for area inside the solid, which is half of a plating part's
+    hidden_area: float = 1.2e-3  # extra for area inside the solid, as a shell part has
     tolerance: float = 0.0018  # distances under it are free, so no part is added just to polish
     truncation: float = 0.04  # no distance costs more than this
     overfill: float = 1.5  # how much worse a filled hole is than a missing detail
@@ -138,7 +138,7 @@ class SearchConfig:
     """The rounds of proposing, fitting and choosing."""
 
     # A part's price in each round, as a share of the full one. Cheap parts come first, because a
-    # part often earns its price only once its neighbours have made room for it.
+    # part is often worth its price only once its neighbours have made room for it.
     discounts: tuple[float, ...] = (0.4, 0.3, 0.3, 0.3, 0.5, 0.7, 1.0)
     # in parts' prices: after a round that gains less comes a last one at the full price
     least_gain: float = 1.0
@@ -160,11 +160,11 @@ class SearchConfig:
     covered: float = 0.004  # a point that costs less is covered by a part
     uncovered: float = 0.015  # and one that costs more is not
     most_uncovered: float = 0.02  # the share of the surface that may stay so at the cap
-    # the share of its price that a part must still earn after the last fit
+    # the share of its price that a part must still save after the last fit
     pruning_discount: float = 0.5
     least_seeds: int = 3  # in a round
     most_seeds: int = 32
-    seed_cost: float = 3e-5  # a round has one more seed for each so much that the points pay
+    seed_cost: float = 3e-5  # a round has one more seed for each so much of the points' cost
     least_seed_radius: float = 0.02
     greatest_seed_radius: float = 0.12
     # a seed leaves out points that cost less than this share of its own
@@ -217,7 +217,7 @@ class SearchConfig:
 
 @dataclass(frozen=True)
 class CleanupConfig:
-    """After the search. A *harm* is what a change may add to the mean distance where it acts."""
+    """After the search. A `*_harm` is the most that a change may add to the mean distance there."""
 
     link_ratio: float = 1.7  # the greatest ratio of sizes at which a link is tried
     link_partners: int = 3  # tried for each kind at a time

@@ -9,10 +9,7 @@ from ..meshes.triangles import triangulate
 from ..prepare.source import Source
 from ..prepare.surface import Surface, mesh_surface
 from ..result.abstraction import Abstraction
-
-SAG = 4e-4  # of the diagonal: how far a mesh's faces may lie from the true surface, on average
-FIT_DISTANCE = 0.01  # of the diagonal
-FIT_SAMPLES = 6000
+from .config import FINISH
 
 
 def finish(draft: Abstraction, source: Source, surface: Surface) -> Abstraction:
@@ -21,7 +18,9 @@ def finish(draft: Abstraction, source: Source, surface: Surface) -> Abstraction:
     for part in draft.parts:
         left, _, right = np.linalg.svd(part.matrix[:3, :3])  # exactly orthogonal again
         parts.append(replace(part, matrix=pose(left @ right, part.matrix[:3, 3])))
-    draft = replace(draft, kinds=[kind.tessellated(SAG) for kind in draft.kinds], parts=parts)
+    draft = replace(
+        draft, kinds=[kind.tessellated(FINISH.sag) for kind in draft.kinds], parts=parts
+    )
     labels = np.full((2, len(source.kept)), -1, dtype=np.int32)
     labels[:, source.kept] = draft.instance_labels, draft.semantic_labels
     return replace(
@@ -43,9 +42,9 @@ def _f_score(abstraction: Abstraction, target: Surface) -> float:
     vertices, faces = zip(*abstraction.meshes(), strict=True)
     firsts = np.cumsum([0, *map(len, vertices[:-1])])
     triangles = [triangulate(f) + first for f, first in zip(faces, firsts, strict=True)]
-    result = mesh_surface(np.concatenate(vertices), np.concatenate(triangles), FIT_SAMPLES)
+    result = mesh_surface(np.concatenate(vertices), np.concatenate(triangles), FINISH.fit_samples)
     recall, precision = (
-        float(np.mean(to.distances(start.points[: FIT_SAMPLES // 3]) < FIT_DISTANCE))
+        float(np.mean(to.distances(start.points[: FINISH.fit_samples // 3]) < FINISH.fit_distance))
         for start, to in ((target, result), (result, target))
     )
     return 2 * recall * precision / max(recall + precision, 1e-9)

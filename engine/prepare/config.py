@@ -7,6 +7,11 @@ from dataclasses import dataclass
 class PrepareConfig:
     """Lengths are shares of the shape's diagonal."""
 
+    rays: int = 16  # cast each way from a sample, before it counts as hidden
+    clearance: float = 1e-4  # how far off a mesh those rays start
+    neighbours: int = 8  # that give a cloud's point its normal and its disc
+    # a cloud's point is an outlier beyond so many times the gap that nine in ten stay under
+    outlier_gap: float = 5
     frame_starts: int = 24  # pairs of normals from which axes are sought
     # of the surface, that must face along the axes for normals to decide them
     flat_share: float = 0.25

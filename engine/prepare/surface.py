@@ -8,13 +8,9 @@ from scipy.spatial import KDTree
 
 from ..meshes.triangles import area_vectors, triangulate
 from ..meshes.triangles import areas as triangle_areas
+from .config import PREPARE
 from .rays import Occluder, random_directions, unit
 from .source import Source
-
-RAYS = 16  # each way, before a sample counts as hidden
-STRAY = 5  # times the gap that nine points in ten stay under
-CLEARANCE = 1e-4
-NEIGHBOURS = 8  # that give a cloud's point its normal and its disc
 
 
 @dataclass(frozen=True)
@@ -103,12 +99,14 @@ def mesh_surface(
     points = np.einsum("nk,nki->ni", weights, corners)
     normals = unit(area_vectors(corners))
     occluder = Occluder(vertices, triangles)
-    side = _open_side(occluder, points, normals, CLEARANCE, 1, rng)
+    side = _open_side(occluder, points, normals, PREPARE.clearance, 1, rng)
     seen = side != 0
     area = total[-1] * seen.mean()
     normals *= side[:, None]
     smooth = np.zeros(seen.sum(), dtype=np.float32)
-    return Surface(points[seen], normals[seen], chosen[seen], smooth, area, CLEARANCE, occluder)
+    return Surface(
+        points[seen], normals[seen], chosen[seen], smooth, area, PREPARE.clearance, occluder
+    )
 
 
 def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
@@ -117,7 +115,7 @@ def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
     points = cloud[rng.choice(len(cloud), min(count, len(cloud)), replace=False)]
     points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
     points = _without_strays(points)
-    neighbours = min(NEIGHBOURS, len(points) - 1)
+    neighbours = min(PREPARE.neighbours, len(points) - 1)
     gaps, index = KDTree(points).query(points, [*range(1, neighbours + 2)])
     around = points[index] - points[index].mean(1, keepdims=True)
     axes = np.linalg.eigh(np.einsum("nki,nkj->nij", around, around))[1]  # normal first
@@ -139,7 +137,7 @@ def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
 def _without_strays(points: np.ndarray) -> np.ndarray:
     """A scan's stray points lie far from all the others."""
     gaps = KDTree(points).query(points, [min(4, len(points))])[0][:, 0]
-    return points[gaps <= STRAY * np.quantile(gaps, 0.9)]
+    return points[gaps <= PREPARE.outlier_gap * np.quantile(gaps, 0.9)]
 
 
 def _open_side(
@@ -156,7 +154,7 @@ def _open_side(
     """
     escaped = np.zeros((2, len(points)), dtype=np.int8)
     rest = np.arange(len(points))
-    for attempt in range(RAYS):
+    for attempt in range(PREPARE.rays):
         normal = normals[rest]
         rays = normal + 0.99 * random_directions(rng, len(rest)) if attempt else normal
         escaped[0, rest] += occluder.escapes(points[rest] + offset * normal, rays)

@@ -10,7 +10,7 @@ from aissr.engine.device import choose_device
 from aissr.engine.ops.batching import run_batched
 
 from .shapes import KNOWN
-from .test_together import MESHES, on, problem, solve
+from .test_batching import MESHES, on, problem, solve
 
 GPU = choose_device()
 pytestmark = pytest.mark.skipif(GPU.type == "cpu", reason="needs a GPU")

@@ -59,7 +59,7 @@ def linked(assembly: Assembly) -> Assembly:
 
 
 def _pairs(assembly: Assembly, refused: set[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Kinds of about one size. The first of a pair lends its shape to the second."""
+    """Kinds of about one size. The first of a pair gives its shape to the second."""
     heads = assembly.parts[leaders(assembly.parts.kinds)]
     sizes = (heads.sizes.sort().values + 0.005).log()
     unlike = (sizes[:, None] - sizes).abs().amax(2).exp()
@@ -73,9 +73,9 @@ def _pairs(assembly: Assembly, refused: set[tuple[int, int]]) -> list[tuple[int,
     return pairs
 
 
-def _tied(parts: Parts, lender: int, borrower: int) -> Parts:
-    """The parts of both kinds, in order, as one kind with the lender's shape."""
-    own, others = parts[parts.kinds == borrower], parts[parts.kinds == lender]
+def _tied(parts: Parts, first: int, second: int) -> Parts:
+    """The parts of both kinds, in order, as one kind with the first kind's shape."""
+    own, others = parts[parts.kinds == second], parts[parts.kinds == first]
     model = others[(others.centres - own.centres[0]).norm(dim=1).argmin()[None]]
     renaming, spin = _correspondence(model, own[:1])
     order = renaming.abs().argmax(0)
@@ -85,8 +85,8 @@ def _tied(parts: Parts, lender: int, borrower: int) -> Parts:
     free[:, TAPER], free[:, BEND] = free[:, SHIFT][:, 2:], free[:, SHIFT][:, :2].clone()
     own = replace(own, axes=own.axes @ renaming @ spin, free=free)
 
-    rows = (parts.kinds == lender) | (parts.kinds == borrower)
-    both = parts.put((parts.kinds == borrower).nonzero()[:, 0], own)[rows]
+    rows = (parts.kinds == first) | (parts.kinds == second)
+    both = parts.put((parts.kinds == second).nonzero()[:, 0], own)[rows]
     shapes = model.shapes.repeat(len(both), 1)
     for pair in (TAPER, BEND):  # what a mirror plane forbids one part, the kind cannot have
         shapes[:, pair] *= both.free[:, pair].all(0)

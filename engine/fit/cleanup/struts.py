@@ -1,4 +1,4 @@
-"""Short rods across gaps where the source has a neck or a bracket that earned no part itself."""
+"""Short rods across gaps where the source has a neck or a bracket that the search left out."""
 
 from dataclasses import replace
 

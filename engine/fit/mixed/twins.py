@@ -51,7 +51,7 @@ class Twins:
 
 @dataclass(frozen=True, eq=False)
 class Offer:
-    """Twins with their cost, which is reckoned as a superquadric's is."""
+    """Twins with their cost, which is computed as a superquadric's is."""
 
     twins: Twins
     point_costs: Tensor  # (N,) each point's, for the nearest of the parts

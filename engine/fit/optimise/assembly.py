@@ -18,8 +18,8 @@ from .target import Target
 class Assembly:
     parts: Parts
     target: Target
-    point_costs: Tensor  # (P, N) what each point would pay for each part
-    part_costs: Tensor  # (P,) what each part pays itself
+    point_costs: Tensor  # (P, N) each point's cost, were it assigned to each part
+    part_costs: Tensor  # (P,) each part's own cost: overfill and area
 
     @classmethod
     def of(cls, parts: Parts, target: Target) -> "Assembly":
@@ -43,15 +43,15 @@ class Assembly:
         return torch.cat([self.point_costs, self.target.uncovered[None]]).amin(0)
 
     def cost_without(self) -> Tensor:
-        """(P, N) what each point pays without each part."""
+        """(P, N) each point's cost without each part."""
         best, second, wins = cost.two_best(self.point_costs, self.target.uncovered)
         return (wins * (second - best)).add_(best)
 
     def without(self, removed: Tensor) -> Tensor:
-        """What each point pays (T, N) without the parts marked in each row of `removed` (T, P)."""
+        """Each point's cost (T, N) without the parts marked in each row of `removed` (T, P)."""
         left = self.target.uncovered.repeat(len(removed), 1)
         for point_costs, gone in zip(self.point_costs, removed.float().T, strict=True):
-            left.clamp_(max=point_costs + gone[:, None])  # no payment comes near 1
+            left.clamp_(max=point_costs + gone[:, None])  # no cost comes near 1
         return left
 
     def total(self) -> float:
@@ -63,7 +63,7 @@ class Assembly:
         return self.point_costs[:, surface].clone().eq_(self.least_costs()[surface]).mean(1)
 
     def by_group(self, groups: Tensor, others: Tensor) -> Tensor:
-        """(G,) the cost with each group of parts, where the points would otherwise pay (G, N)."""
+        """(G,) the cost with each group of parts, given the points' costs without it (G, N)."""
         point_costs = group_min(self.point_costs, groups).minimum(others)
         return point_costs @ self.target.weights + membership(groups).float() @ self.part_costs
 

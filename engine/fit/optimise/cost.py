@@ -1,7 +1,7 @@
 """What a set of parts costs, as a mean distance in shares of the diagonal.
 
-Each target point pays for its distance to the nearest part. Each part pays for the surface
-points that it buries, for the free space that it takes, and for its area.
+A target point's cost is its robust distance to the nearest part. A part's own cost has terms for
+the surface points that it buries, the free space that it takes, and its area.
 """
 
 from collections.abc import Callable, Hashable
@@ -51,7 +51,7 @@ def sample_surfaces(parts: Parts, count: int = FINE) -> tuple[Tensor, Tensor]:
 
 
 def overhang(parts: Parts, protrusion: Tensor) -> Tensor:
-    """(P, I) the area that hangs out with each sample of the samples. A thin plate's rim has next
+    """(P, I) the area that hangs out with each surface sample. A thin plate's rim has next
     to no area itself, but drags the plate's faces along."""
     pairs = protrusion.unflatten(1, (3, -1))  # of opposite faces
     longest = parts.sizes.roll(1, 1).maximum(parts.sizes.roll(2, 1)) * (4 / pairs.shape[2])
@@ -59,7 +59,7 @@ def overhang(parts: Parts, protrusion: Tensor) -> Tensor:
 
 
 def costs(parts: Parts, target: Target) -> tuple[Tensor, Tensor]:
-    """What each point would pay for each part (P, N), and what each part pays itself (P,)."""
+    """Each point's cost for each part (P, N), and each part's own cost (P,)."""
     if not len(parts):
         return target.weights.new_zeros(0, len(target.weights)), target.weights.new_zeros(0)
     return submit(Costing(parts, target))

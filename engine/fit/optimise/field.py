@@ -18,9 +18,7 @@ from ..config import SOLVER
 class DistanceField:
     """G is 1. In a stack of several shapes' fields, there is a row of `grids` for each part."""
 
-    grids: (
-        Tensor  # (G, 11, 1) the corner, last cell and step_scales; the cell's size, and the slack
-    )
+    grids: Tensor  # (G, 11, 1) the corner, last cell and strides; the cell's size, and the slack
     firsts: Tensor  # (G, 1) where the grid's cells start in the next two
     nearest: Tensor  # (C,) each cell's sample
     floor: Tensor  # (C,) heights over that sample, under which a point is inside
@@ -84,9 +82,9 @@ class DistanceField:
 
     def query(self, points: Tensor) -> "FieldQuery":
         """points: (P, 3, N)"""
-        low, last, step_scales, cell, slack = self.grids.split_with_sizes((3, 3, 3, 1, 1), 1)
+        low, last, strides, cell, slack = self.grids.split_with_sizes((3, 3, 3, 1, 1), 1)
         cells = (points - low).div_(cell).floor_().relu_().clamp_(max=last)
-        index = cells.mul_(step_scales).sum(1).int().add_(self.firsts).flatten()
+        index = cells.mul_(strides).sum(1).int().add_(self.firsts).flatten()
         rows = self.samples.index_select(0, self.nearest.index_select(0, index))
         rows = rows.view(len(points), -1, 7).mT.contiguous()
         floor = self.floor.index_select(0, index).view(len(points), -1)

@@ -1,6 +1,6 @@
-"""The least-squares problem of each part: which points pull on it, and how hard.
+"""The least-squares problem of each part: its residuals and their weights.
 
-A system is (P, 16, 16): the Hessian of the 15 parameters, with the pull as its last column.
+A system is (P, 16, 16): the Hessian of the 15 parameters, and then the negative gradient.
 """
 
 import math
@@ -29,7 +29,7 @@ class NormalEquations:
     """For each part, a sample of the target's points that matter to it."""
 
     def __init__(self, parts: Parts, target: Target, cost_without: Tensor, count: int) -> None:
-        """`cost_without` (P, N) is what each point pays without the part."""
+        """`cost_without` (P, N) is each point's cost without the part."""
         step = max(1, target.on_surface // (SOLVER.candidates * count))
         batches = chunks(parts, target.points[..., ::step].contiguous())
         chances = torch.cat(

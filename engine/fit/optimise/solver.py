@@ -56,12 +56,8 @@ class Fitting(NamedTuple):
     pins: PointConstraints | None
 
     def key(self) -> Hashable:
-        return (
-            self.target.key(),
-            self.robust_scales,
-            self.sample_count,
-            id(self.pins),
-        )  # pinned parts go alone
+        """Parts with point constraints are never batched with others."""
+        return self.target.key(), self.robust_scales, self.sample_count, id(self.pins)
 
     def run(self) -> Parts:
         parts, ties, pins = self.parts, Ties(self.parts), self.pins

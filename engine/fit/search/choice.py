@@ -105,7 +105,7 @@ def _table_of_others(
 
 
 def _weighted(target: Target, point_costs: Tensor, prices: Tensor, counts: Tensor) -> OfferTable:
-    """On the CPU, since each move of the choice hangs on the last."""
+    """On the CPU, since the local search is sequential."""
     weights, uncovered = target.weights, target.uncovered
     return OfferTable(
         point_costs=(point_costs.minimum(uncovered) * weights).cpu(),

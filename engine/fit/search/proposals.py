@@ -21,9 +21,7 @@ from .boxes import boxes_around, grown, shaped
 @dataclass(frozen=True)
 class Proposals:
     parts: Parts
-    cost_without: (
-        Tensor  # (P, N) what each point pays without the part, and without what it replaces
-    )
+    cost_without: Tensor  # (P, N) each point's cost without the part, and without what it replaces
     offers: Tensor  # (P,) parts of one offer are taken together or not at all
 
     @classmethod
@@ -54,7 +52,7 @@ def around(sets: Tensor, target: Target) -> Proposals:
 
 
 def seeded(target: Target, point_costs: Tensor, count: int, rng: np.random.Generator) -> Proposals:
-    """Boxes grown from balls of many sizes, where the points (N,) pay most."""
+    """Boxes grown from balls of many sizes, where the points' costs (N,) are highest."""
     points, surface_costs = target.points[:, : target.on_surface], point_costs[: target.on_surface]
     chances = surface_costs**1.5 * point_costs.new_tensor(rng.random(target.on_surface)) + 1e-12
     seeds = draw(chances[None], count)[0]

@@ -20,7 +20,7 @@ Proposer = Callable[[Surface, np.ndarray, Settings], Abstraction]  # labels the 
 def network_segments(
     proposer: Proposer, prepared: PreparedShape, samples: np.ndarray, settings: Settings
 ) -> np.ndarray:
-    """(K, S) bool, over these samples of the prepared's surface.
+    """(K, S) bool, over these samples of the prepared surface.
 
     The network knows shapes that are square to the axes, and mostly upright. So it sees the own
     frame, with the axis on top that is nearest to the source's up.

@@ -11,10 +11,10 @@ from ..optimise.cost import two_best
 
 @dataclass(frozen=True)
 class OfferTable:
-    point_costs: Tensor  # (T, N) what each point would pay for each offer, times the point's weight
-    prices: Tensor  # (T,) all that the offer pays itself
+    point_costs: Tensor  # (T, N) each point's cost for each offer, times the point's weight
+    prices: Tensor  # (T,) the offer's own cost and its price
     counts: Tensor  # (T,) parts in it
-    uncovered: Tensor  # (N,) what each point pays with no part near
+    uncovered: Tensor  # (N,) each point's cost with no part near
     optional: bool = False  # whether to choose none is allowed, since there are other parts
 
     def __add__(self, other: "OfferTable") -> "OfferTable":
@@ -84,7 +84,7 @@ def _savings(offers: OfferTable, chosen: list[int], max_parts: int) -> Tensor:
 def _pruned(
     offers: OfferTable, chosen: list[int], max_parts: int, keep_last: bool = False
 ) -> tuple[list[int], float]:
-    """Drop what does not pay its way, and what is over the cap. Also returns the total."""
+    """Drop what saves less than its price, and what is over the cap. Also returns the total."""
     chosen = list(chosen)
     while chosen:
         best, second, owns = two_best(offers.point_costs[chosen], offers.uncovered)

@@ -16,11 +16,10 @@ from ...primitives.box import Box
 from ...result.abstraction import Abstraction
 from ...result.part import parts_from
 from ...settings import Settings
+from ..config import CUBOID_SEARCH
 from ..network.model import DIAGONAL
 from ..weights import network_of
 from .model import CuboidNetwork, CuboidPrediction
-
-COARSER = 3  # a power of the detail, since a blockout wants few boxes
 
 
 def abstract(
@@ -29,7 +28,7 @@ def abstract(
     if not settings.refine:
         return predict(surface, source.sites(), settings)
     prepared = PreparedShape.of(source, surface, choose_device(settings.device))
-    coarser = replace(settings, detail=settings.detail**COARSER)
+    coarser = replace(settings, detail=settings.detail**CUBOID_SEARCH.detail_power)
     return refine(prepared, coarser, progress, predict, [Box.type])
 
 

@@ -10,38 +10,15 @@ from torch.nn import functional
 
 from ...fit.prepared import PreparedShape
 from ...ops.neighbours import argmin
+from ..config import WARP_FIT
 from . import losses
 from .predict import RESOLUTION, placed_triangles
 from .start import Start
 from .warp import RADIUS, Warps, sphere_mesh
 
-MOULDING_STEPS, MOULDING_RATE = 120, 0.02
-FITTING_STEPS, FITTING_RATE = 100, 0.003
-WARM_UP = 10  # steps
-# Drawn at each step: vertices of each mould, and points on the parts and on the source.
-MOULDED, SAMPLES, POINTS = 160, 1536, 1024
-QUERIES = 2000  # inside tests a step, over all parts
-POOL = 20_000  # the points that those are drawn from
-# When a point of the source chooses a sample, these count as distance:
-FACING = 0.012  # times the difference of their normals
-FOREIGN = 0.03  # that the sample is not of the part that the point was nearest to at the start
-# Beside its height over its sample, a point pays for the whole distance, so that ends do not
-# shrink, and much more for what exceeds the samples' spacing, so that joints close.
-GAP, HOLE = 0.5, 5.0
-SMOOTH = 0.001  # distances under it count as squares
-SHORTEST_EDGE = 0.01  # for the stretch loss
-WEIGHTS = {
-    "reconstruction": 1.0,
-    "normal": 0.002,
-    "occupancy": 0.001,
-    "overlap": 0.01,
-    "coverage": 0.0001,
-    "stretch": 0.005,
-}
-
 
 class Fit:
-    """All is in the prepared's own frame. Twins share a warp, and keep their poses."""
+    """All is in the prepared shape's own frame. Twins share a warp, and keep their poses."""
 
     def __init__(self, start: Start, prepared: PreparedShape, trained: Warps) -> None:
         """`trained` has a warp for each kind, of which the hidden layers are kept."""
@@ -59,15 +36,25 @@ class Fit:
         surface = prepared.surface
         self.points, self.normals = tensor(surface.points), tensor(surface.normals)
         self.owners = tensor(start.owners(prepared.upright.points), dtype=torch.long)
-        near = surface.points[self.rng.integers(len(surface.points), size=POOL)]
-        spread = self.rng.choice((0.01, 0.04), (POOL, 1))
-        self.queries = tensor(near + spread * self.rng.standard_normal((POOL, 3)))
+        near = surface.points[self.rng.integers(len(surface.points), size=WARP_FIT.pool)]
+        spread = self.rng.choice((0.01, 0.04), (WARP_FIT.pool, 1))
+        self.queries = tensor(near + spread * self.rng.standard_normal((WARP_FIT.pool, 3)))
         self.inside = prepared.field.query(self.queries.T[None]).outside[0] == 0
 
     def run(self, progress: Callable[[float], None]) -> np.ndarray:
         """Each kind's vertices in its own frame, in the source's unit: (K, V, 3)."""
-        self._descend(self._moulding, MOULDING_STEPS, MOULDING_RATE, lambda d: progress(0.2 * d))
-        self._descend(self._fitting, FITTING_STEPS, FITTING_RATE, lambda d: progress(0.2 + 0.8 * d))
+        self._descend(
+            self._moulding,
+            WARP_FIT.moulding_steps,
+            WARP_FIT.moulding_rate,
+            lambda d: progress(0.2 * d),
+        )
+        self._descend(
+            self._fitting,
+            WARP_FIT.fitting_steps,
+            WARP_FIT.fitting_rate,
+            lambda d: progress(0.2 + 0.8 * d),
+        )
         return self.warps.forward(self.sphere).detach().cpu().numpy() * self.prepared.scale
 
     def _descend(
@@ -76,7 +63,9 @@ class Fit:
         parameters = [p.requires_grad_() for p in (*self.warps.weights, *self.warps.biases)]
         optimiser = torch.optim.Adam(parameters, betas=(0.9, 0.95), eps=1e-10)
         for step in range(steps):
-            share = min((step + 1) / WARM_UP, 1) * (1 + math.cos(math.pi * step / steps)) / 2
+            share = (
+                min((step + 1) / WARP_FIT.warm_up, 1) * (1 + math.cos(math.pi * step / steps)) / 2
+            )
             optimiser.param_groups[0]["lr"] = share * rate
             optimiser.zero_grad()
             loss().backward()
@@ -86,7 +75,7 @@ class Fit:
 
     def _moulding(self) -> Tensor:
         """Toward the start's meshes, vertex for vertex."""
-        some = self._some(self.moulds.shape[1], MOULDED)
+        some = self._some(self.moulds.shape[1], WARP_FIT.moulded)
         misses = self.warps.forward(self.sphere[:, some]) - self.moulds[:, some]
         return (misses / self.moulds.std(1, keepdim=True)).square().mean()
 
@@ -94,17 +83,17 @@ class Fit:
         local = self.warps.forward(self.sphere)
         vertices = local[self.kinds] @ self.axes.mT + self.translations[:, None]  # (P, V, 3)
         reconstruction, normal = self._surface_terms(vertices.flatten(0, 1))
-        some = self._some(POOL, QUERIES // max(len(vertices), 4))
+        some = self._some(WARP_FIT.pool, WARP_FIT.queries // max(len(vertices), 4))
         levels, inside = self._placed().levels(self.queries[some]), self.inside[some]
-        terms = {
-            "reconstruction": reconstruction,
-            "normal": normal,
-            "occupancy": losses.occupancy(levels, inside),
-            "overlap": losses.overlap(levels),
-            "coverage": losses.coverage(levels, inside),
-            "stretch": self._stretch(local),
-        }
-        return torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()
+        terms = [
+            reconstruction,
+            WARP_FIT.normal_weight * normal,
+            WARP_FIT.occupancy_weight * losses.occupancy(levels, inside),
+            WARP_FIT.overlap_weight * losses.overlap(levels),
+            WARP_FIT.coverage_weight * losses.coverage(levels, inside),
+            WARP_FIT.stretch_weight * self._stretch(local),
+        ]
+        return torch.stack(terms).sum()
 
     def _placed(self) -> Warps:
         """A warp for each part."""
@@ -123,7 +112,9 @@ class Fit:
         now, before = (
             v.index_select(1, end) - v.index_select(1, start) for v in (local, self.moulds)
         )
-        return ((now - before).square().sum(2) / (before.square().sum(2) + SHORTEST_EDGE**2)).mean()
+        return (
+            (now - before).square().sum(2) / (before.square().sum(2) + WARP_FIT.shortest_edge**2)
+        ).mean()
 
     def _surface_terms(self, vertices: Tensor) -> tuple[Tensor, Tensor]:
         """The reconstruction and normal losses, between surfaces and not between their samples.
@@ -136,7 +127,7 @@ class Fit:
         moved = distances[0] + ((samples - samples.detach()) * away[0].T.nan_to_num()).sum(1)
         to_source = (_softened(moved) * (distances[0] > 0)).mean()
 
-        some = self._some(len(self.points), POINTS)
+        some = self._some(len(self.points), WARP_FIT.points)
         points, normals = self.points[some], self.normals[some]
         nearest = argmin(
             torch.cdist(
@@ -148,22 +139,26 @@ class Fit:
         offsets = samples[nearest] - points
         heights = (offsets * normals).sum(1)
         gaps = offsets.norm(dim=1)
-        holes = (gaps - math.sqrt(self.prepared.surface.area / SAMPLES)).relu()
-        to_parts = (_softened(heights) + GAP * gaps + HOLE * holes).mean()
+        holes = (gaps - math.sqrt(self.prepared.surface.area / WARP_FIT.samples)).relu()
+        to_parts = (_softened(heights) + WARP_FIT.gap * gaps + WARP_FIT.hole * holes).mean()
         return to_source + to_parts, losses.normal(directions[nearest], normals)
 
     def _described(self, points: Tensor, normals: Tensor, parts: Tensor) -> Tensor:
-        flags = functional.one_hot(parts, len(self.kinds)) * FOREIGN / math.sqrt(2)
-        return torch.cat([points, FACING * normals, flags], 1)
+        flags = functional.one_hot(parts, len(self.kinds)) * WARP_FIT.foreign / math.sqrt(2)
+        return torch.cat([points, WARP_FIT.facing * normals, flags], 1)
 
     def _samples(self, vertices: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Area-uniform points (S, 3), their outward normals, and their parts (S,)."""
         triangles = self.triangles.flatten(0, 1)
         areas = _area_vectors(vertices.detach()[triangles]).norm(dim=1).cumsum(0)
-        marks = self.tensor((np.arange(SAMPLES) + self.rng.random(SAMPLES)) / SAMPLES)
+        marks = self.tensor(
+            (np.arange(WARP_FIT.samples) + self.rng.random(WARP_FIT.samples)) / WARP_FIT.samples
+        )
         chosen = torch.searchsorted(areas, marks * areas[-1]).clamp(max=len(areas) - 1)
         corners, parts = vertices[triangles[chosen]], chosen // self.triangles.shape[1]
-        samples = (corners * self.tensor(self.rng.dirichlet((1, 1, 1), SAMPLES))[..., None]).sum(1)
+        samples = (
+            corners * self.tensor(self.rng.dirichlet((1, 1, 1), WARP_FIT.samples))[..., None]
+        ).sum(1)
         directions = functional.normalize(_area_vectors(corners), dim=1, eps=1e-7)
         return samples, self.handedness[parts, None] * directions, parts
 
@@ -191,4 +186,4 @@ def _area_vectors(corners: Tensor) -> Tensor:
 
 
 def _softened(distances: Tensor) -> Tensor:
-    return (distances.square() + SMOOTH**2).sqrt()
+    return (distances.square() + WARP_FIT.smooth**2).sqrt()

@@ -11,6 +11,7 @@ from ...prepare.source import Source
 from ...prepare.surface import Surface
 from ...result.abstraction import Abstraction
 from ...settings import Settings
+from ..config import WARP_START
 from ..network.model import DIAGONAL
 from ..weights import network_of
 from .fit import Fit
@@ -18,16 +19,14 @@ from .predict import free_forms, predict, run_network
 from .start import Start, start_from, true_twins
 from .warp import Warps
 
-SEARCHING = 0.25  # of the time, roughly
-COARSER = 2  # a power of the detail, since a warp does the work of several superquadrics
-
 
 def abstract(
     source: Source, surface: Surface, settings: Settings, progress: Progress
 ) -> Abstraction:
     if not settings.refine:
         return predict(surface, source.sites(), settings)
-    return _refined(source, surface, replace(settings, detail=settings.detail**COARSER), progress)
+    coarser = replace(settings, detail=settings.detail**WARP_START.detail_power)
+    return _refined(source, surface, coarser, progress)
 
 
 @one_thread()
@@ -40,12 +39,11 @@ def _refined(
     if count:
         search = replace(search, max_parts=count, detail=1.0)
     prepared = PreparedShape.of(source, surface, choose_device(settings.device))
-    draft = refine(
-        prepared, search, lambda done: progress(SEARCHING * done), predict, ["superquadric"]
-    )
+    share = WARP_START.search_time
+    draft = refine(prepared, search, lambda done: progress(share * done), predict, ["superquadric"])
     start = true_twins(start_from(draft, count), prepared.upright)
     fit = Fit(start, prepared, _trained(start, surface, settings))
-    vertices = fit.run(lambda done: progress(SEARCHING + (1 - SEARCHING) * done))
+    vertices = fit.run(lambda done: progress(share + (1 - share) * done))
     poses = start.axes, start.translations
     return free_forms(vertices, start.kinds, *poses, start.classes, source.sites())
 

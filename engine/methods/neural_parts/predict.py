@@ -10,13 +10,13 @@ from ...primitives.free_form import FreeForm
 from ...result.abstraction import Abstraction
 from ...result.part import parts_from
 from ...settings import Settings
+from ..config import WARP_START
 from ..network.model import DIAGONAL
 from ..weights import network_of
 from .model import NeuralPartsNetwork
 from .warp import Warps, sphere_mesh
 
 RESOLUTION = 10  # quads along each edge of the cube that a part's mesh is mapped from
-LABEL_SAMPLES = 12_000
 
 
 def run_network(network: NeuralPartsNetwork, surface: Surface) -> Warps:
@@ -77,7 +77,7 @@ def free_forms(
 def nearest_parts(placed: np.ndarray, points: np.ndarray) -> np.ndarray:
     """(N,) the part (P, V, 3) whose visible surface is nearest to each of (N, 3)."""
     triangles = placed_triangles(len(placed))
-    outer = mesh_surface(placed.reshape(-1, 3), triangles.reshape(-1, 3), LABEL_SAMPLES)
+    outer = mesh_surface(placed.reshape(-1, 3), triangles.reshape(-1, 3), WARP_START.label_samples)
     assert outer.triangles is not None
     nearest = outer.tree.query(points, workers=torch.get_num_threads())[1]
     return outer.triangles[nearest] // triangles.shape[1]

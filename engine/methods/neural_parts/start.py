@@ -9,11 +9,8 @@ from ...meshes.cube import cube_grid
 from ...prepare.surface import Surface
 from ...primitives import superquadric
 from ...result.abstraction import Abstraction
+from ..config import WARP_START
 from .predict import RESOLUTION, nearest_parts
-
-HALF = 0.56  # of a part's length that each of its halves gets, so that they overlap
-TWIN_GAP = 0.005  # how far nine in ten of a part's points may lie off the source at a twin's place
-TWIN_POINTS = 3000
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,8 @@ def start_from(draft: Abstraction, count: int) -> Start:
         largest = int((extents * np.roll(extents, 1, 1)).sum(1).argmax())
         unit, along = units[largest], np.arange(3) == extents[largest].argmax()
         units[largest], other = (
-            np.where(along, end + HALF * (unit - end), unit) for end in (unit.min(0), unit.max(0))
+            np.where(along, end + WARP_START.half * (unit - end), unit)
+            for end in (unit.min(0), unit.max(0))
         )
         kinds[largest] = max(kinds) + 1
         units, rows, kinds = [*units, other], [*rows, rows[largest]], [*kinds, max(kinds) + 1]
@@ -62,13 +60,13 @@ def start_from(draft: Abstraction, count: int) -> Start:
 
 def true_twins(start: Start, surface: Surface) -> Start:
     """Unlink twins that are alike only roughly, so that each can take its own form."""
-    points, kinds = surface.points[:TWIN_POINTS], np.arange(len(start.kinds))
+    points, kinds = surface.points[: WARP_START.twin_points], np.arange(len(start.kinds))
     owners = start.owners(points)
 
     def carries(a: int, b: int) -> bool:
         local = (points[owners == a] - start.translations[a]) @ start.axes[a]
         gaps = surface.distances(local @ start.axes[b].T + start.translations[b])
-        return not len(gaps) or bool(np.quantile(gaps, 0.9) < TWIN_GAP)
+        return not len(gaps) or bool(np.quantile(gaps, 0.9) < WARP_START.twin_gap)
 
     for b, kind in enumerate(start.kinds):
         earlier = np.unique(kinds[:b][start.kinds[:b] == kind])
