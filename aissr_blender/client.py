@@ -27,7 +27,7 @@ class Worker:
         except Fault as error:
             raise AissrError(f"the engine cannot start: {error}") from error
         self.child.send("start", device=device)
-        self.description: dict[str, str] | None = None  # from `engine.worker.start`
+        self.description: dict[str, str] | None = None  # from `engine.worker.describe`
         self.cancelled_at: float | None = None
         self.refusal = ""  # of the current run
         self.fault = ""

@@ -65,6 +65,7 @@ def rows(device: str = "auto") -> list[tuple[str, str, str]]:
     elif choose_device(device).type == "cpu":
         figures = ("not measured",) * 3
     else:
+        device = choose_device(device).type  # "auto" would take the CPU if that is quicker
         figures = training(device, Plan.batch, 30), *solving(device, 64)
     return [(what, figure, aim) for (what, aim), figure in zip(ROWS, figures, strict=True)]
 

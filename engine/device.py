@@ -11,7 +11,10 @@ MPS_TORCH = "2.13"  # known to have the operations that the engine needs
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    """The named device, or for "auto" the first of CUDA, MPS and the CPU that is there."""
+    """The named device, or for "auto" the first of CUDA, MPS and the CPU that is there.
+
+    That suits training. The pipeline first settles "auto" by measuring: see `auto_device`.
+    """
     present = {
         "cuda": torch.cuda.is_available(),
         "mps": torch.backends.mps.is_available() and torch.__version__ >= MPS_TORCH,
@@ -22,6 +25,10 @@ def choose_device(name: str = "auto") -> torch.device:
     if not present[name]:
         raise AissrError(f"torch {torch.__version__} cannot use {name}: choose auto or cpu")
     return torch.device(name)
+
+
+def device_name(device: torch.device) -> str:
+    return {"cpu": "CPU", "mps": "Apple GPU"}.get(device.type) or torch.cuda.get_device_name(device)
 
 
 @contextmanager

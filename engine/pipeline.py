@@ -8,6 +8,7 @@ from itertools import islice
 import torch
 from numpy.typing import ArrayLike
 
+from .auto_device import on_quicker_device
 from .device import choose_device, one_thread
 from .errors import AissrError
 from .fit import refit as refitting
@@ -24,12 +25,13 @@ from .settings import Settings
 
 SAMPLES = 24_000
 BATCH = 32  # shapes at a time on a GPU
+TRIAL_BATCH = 8  # shapes with which "auto" times a GPU for that
 
 
 def warm_up(settings: Settings) -> None:
     """Load what the first run would otherwise wait for."""
     if METHODS[settings.method].network:
-        network_of(settings)
+        on_quicker_device(network_of, settings)
 
 
 def run(
@@ -39,7 +41,11 @@ def run(
     progress: Progress | None = None,
 ) -> Abstraction:
     report = progress or _ignore
-    source, surface = _prepare(vertices, faces, report)
+    job = partial(_run, *_prepare(vertices, faces, report), report)
+    return on_quicker_device(job, settings, partial(report, 0.0))
+
+
+def _run(source: Source, surface: Surface, report: Progress, settings: Settings) -> Abstraction:
     method = import_module(f".methods.{METHODS[settings.method].module}", __package__)
     result = finish(method.abstract(source, surface, settings, report), source, surface)
     return result if settings.link_repeats else result.unlinked()
@@ -49,21 +55,27 @@ def run_many(
     shapes: Iterable[tuple[ArrayLike, ArrayLike | None]], settings: Settings
 ) -> list[Abstraction]:
     """On a GPU, the shapes' fits are batched with each other. A CPU takes one after another."""
+    numbered, results = enumerate(shapes), []
+    at_a_time = TRIAL_BATCH if METHODS[settings.method].batched else 1
+    while batch := [*islice(numbered, BATCH)]:
+        results += on_quicker_device(partial(_run_batch, batch), settings, shapes=at_a_time)
+    return results
 
+
+def _run_batch(
+    batch: list[tuple[int, tuple[ArrayLike, ArrayLike | None]]], settings: Settings
+) -> list[Abstraction]:
     def solve(index: int, shape: tuple[ArrayLike, ArrayLike | None]) -> Abstraction:
         try:
             return run(*shape, settings)
         except AissrError as error:
             raise AissrError(f"shape {index}: {error}") from error
 
-    jobs = (partial(solve, *item) for item in enumerate(shapes))
-    if choose_device(settings.device).type == "cpu" or not METHODS[settings.method].batched:
+    jobs = [partial(solve, *item) for item in batch]
+    if settings.device == "cpu" or not METHODS[settings.method].batched:
         return [job() for job in jobs]
-    results = []
     with one_thread(), torch.inference_mode():
-        while batch := [*islice(jobs, BATCH)]:
-            results += run_batched(batch)
-    return results
+        return run_batched(jobs)
 
 
 def refit(
@@ -76,8 +88,12 @@ def refit(
     """`start`'s parts, in their order and with their links, fitted to the source again."""
     report = progress or _ignore
     source, surface = _prepare(vertices, faces, report)
-    prepared = PreparedShape.of(source, surface, choose_device(settings.device))
-    return finish(refitting.refit(prepared, normalised(start, source), report), source, surface)
+
+    def job(settings: Settings) -> Abstraction:
+        prepared = PreparedShape.of(source, surface, choose_device(settings.device))
+        return finish(refitting.refit(prepared, normalised(start, source), report), source, surface)
+
+    return on_quicker_device(job, settings, partial(report, 0.0))
 
 
 def _prepare(

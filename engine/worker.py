@@ -2,32 +2,46 @@
 
 import gc
 import traceback
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import torch
 
-from . import pipeline
-from .device import choose_device
+from . import auto_device, pipeline
+from .device import choose_device, device_name
 from .errors import AissrError
 from .ipc.server import report
+from .registry import METHODS
 from .result.abstraction import Abstraction
 from .settings import Settings
 
 
 def start(device: str) -> dict[str, str]:
     """Load the engine, and describe it."""
+    settings = Settings(device=device)
     try:
-        chosen = choose_device(device)
-        pipeline.warm_up(Settings(device=device))
+        pipeline.warm_up(settings)
+        return describe(settings)
     except AissrError as error:  # each run will report it too
         return {"torch": torch.__version__, "device": "", "problem": str(error)}
-    names = {"cpu": "CPU", "mps": "Apple GPU"}
-    name = names.get(chosen.type) or torch.cuda.get_device_name(chosen)
-    return {"torch": torch.__version__, "device": name, "problem": ""}
 
 
-def solve(shape: str, result: str, settings: dict[str, Any]) -> None:
+def describe(settings: Settings) -> dict[str, str]:
+    """For the panel: where this method runs, and for "auto" why."""
+    device, reason = settings.device, ""
+    if device == "auto":
+        device, reason = auto_device.choose(settings.method)
+    return {
+        "torch": torch.__version__,
+        "device": device_name(choose_device(device)),
+        "problem": "",
+        "reason": reason and f"for {METHODS[settings.method].title}, {reason}",
+        "memory": str(auto_device.memory_file()),
+    }
+
+
+def solve(shape: str, result: str, settings: dict[str, Any]) -> dict[str, str]:
     """Both files are .npz. A shape that comes with parts to start from is a refit."""
     with np.load(shape) as arrays:
         vertices, faces, parts = arrays["vertices"], arrays.get("faces"), arrays.get("start")
@@ -41,13 +55,15 @@ def solve(shape: str, result: str, settings: dict[str, Any]) -> None:
         traceback.clear_frames(error.__traceback__)  # which hold the run's tensors
         raise
     finally:
-        _free_gpu_memory()
+        with suppress(RuntimeError):  # from a GPU that has failed
+            _free_gpu_memory()
     np.savez(
         result,
         abstraction=solved.to_json(labels=False).encode(),
         instance_labels=solved.instance_labels,
         semantic_labels=solved.semantic_labels,
     )
+    return describe(Settings(**settings))
 
 
 def _free_gpu_memory() -> None:

@@ -1,5 +1,7 @@
 """Setting the engine up, and showing its state."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -38,6 +40,27 @@ class AISSR_OT_set_up_engine(bpy.types.Operator):
         except AissrError as error:
             self.report({"ERROR"}, sentence(error))
             return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+class AISSR_OT_measure_devices(bpy.types.Operator):
+    """Forget which device was quicker, as after a new driver, and restart the engine"""
+
+    bl_idname = "aissr.measure_devices"
+    bl_label = "Measure Again"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not status.run
+
+    def execute(self, context: Any) -> Any:
+        from .. import client
+
+        description = client.current and client.current.description
+        client.stop()
+        if description and "memory" in description:
+            with suppress(OSError):
+                Path(description["memory"]).unlink()
         return {"FINISHED"}
 
 
@@ -165,6 +188,9 @@ def draw_description(layout: Any, context: Any) -> None:
     elif description:
         text = f"PyTorch {description['torch']} on {description['device']}"
         paragraph(layout, context, text, "CHECKMARK")
+        if description["reason"]:
+            paragraph(layout, context, f"{sentence(description['reason'])}.", "INFO")
+            layout.operator("aissr.measure_devices", icon="FILE_REFRESH")
     elif not worker and status.setup_note:
         paragraph(layout, context, f"{status.setup_note}.", "ERROR")
     else:
@@ -195,5 +221,5 @@ def draw_preferences(layout: Any, context: Any) -> None:
     column.prop(chosen, "python" if chosen.use_own_python else "wheels")
 
 
-CLASSES = (AISSR_OT_set_up_engine,)
+CLASSES = (AISSR_OT_set_up_engine, AISSR_OT_measure_devices)
 TIMERS = (follow_installation, warm_up)

@@ -40,6 +40,14 @@ def test_the_worker_stays_warm_reports_progress_and_describes_itself():
     assert worker.description["torch"][0].isdigit() and worker.description["device"]
 
 
+def test_measure_again_forgets_the_timings_and_restarts_the_engine(tmp_path):
+    run_in_the_worker().wait()
+    (tmp_path / "devices.json").touch()
+    client.current.description["memory"] = str(tmp_path / "devices.json")
+    bpy.ops.aissr.measure_devices()
+    assert not client.current and not any(tmp_path.iterdir())
+
+
 def test_after_a_cancel_the_next_run_gets_its_own_answer():
     run_in_the_worker("refined").cancel()
     bpy.data.objects["Table"].location.x = 100

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from ...auto_device import on_quicker_device
 from ...errors import AissrError
 from ...prepare.source import clean
 from ...prepare.surface import outer_surface
@@ -23,8 +24,8 @@ class CuboidSpace:
     their fit is 0 and they have no labels. A part's class is its slot in the network."""
 
     def __init__(self, weights: str | None = None, device: str = "auto") -> None:
-        self._network: CuboidNetwork = network_of(
-            Settings("cuboids", weights=weights, device=device)
+        self._network: CuboidNetwork = on_quicker_device(
+            network_of, Settings("cuboids", weights=weights, device=device)
         )
         self.dimensions = self._network.config.features
 
