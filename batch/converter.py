@@ -14,6 +14,7 @@ from ..engine.errors import AissrError, describe
 from ..engine.ipc.child import Refusal, blender_command, python_command
 from ..engine.result.abstraction import Abstraction
 from ..engine.result.part import Part
+from ..engine.result.relations import Joint
 from ..engine.settings import POOR_FIT
 from .checks import check_file
 from .errors import SetupError
@@ -175,9 +176,14 @@ def _assemble(solved: list[tuple[Abstraction, Any]]) -> tuple[Abstraction, list[
     kinds: list[Any] = []
     parts: list[Part] = []
     owners: list[str | None] = []
+    joints: list[Joint] = []
     for shape, copies in solved:
         classes = max((part.semantic + 1 for part in parts), default=0)
         for name, move in copies:
+            joints += [
+                replace(joint, parts=tuple(len(parts) + part for part in joint.parts))
+                for joint in shape.transformed(np.array(move)).relations or ()
+            ]
             parts += [
                 Part(len(kinds) + part.kind, np.array(move) @ part.matrix, classes + part.semantic)
                 for part in shape.parts
@@ -185,7 +191,8 @@ def _assemble(solved: list[tuple[Abstraction, Any]]) -> tuple[Abstraction, list[
             owners += [name] * len(shape.parts)
         kinds += shape.kinds
     fit = min(shape.fit for shape, _ in solved)
-    return replace(solved[0][0], kinds=kinds, parts=parts, fit=fit), owners
+    relations = None if any(shape.relations is None for shape, _ in solved) else joints
+    return replace(solved[0][0], kinds=kinds, parts=parts, fit=fit, relations=relations), owners
 
 
 def _relative(path: str, folder: Path) -> str:

@@ -174,6 +174,8 @@ class SearchConfig:
     least_growth: float = 1.3  # how many times larger a grown part must be, to be tried
     merges: int = 2  # tried for each orbit in a round
     merge_gap: float = 0.02  # between parts that may merge
+    # beside locked parts or in a region, an image must save this share of what its best twin does
+    image_share: float = 0.5
     contenders: int = 12  # offers that lost, and get more fitting
     replaced_share: float = 0.7  # of a part's points that an offer must cover to replace it
     box_points: int = 96  # that a first box is drawn around

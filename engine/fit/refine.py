@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from ..device import one_thread
+from ..errors import AissrError
 from ..result.abstraction import Abstraction
 from ..result.relations import Joint
 from ..settings import Settings
@@ -68,6 +69,8 @@ def refine(
     found = search(locked.left_of(target), problem, start, lambda done: progress(0.1 + 0.6 * done))
     layout = replace(locked, parts=found.parts, fixed=(*found.fixed, *locked.fixed))
     assembly = linked(pruned(polished(layout, prepared, found.cost_weights)))
+    if not len(layout.with_parts(assembly.parts)):
+        raise AissrError("no part of these types fits there")
     layout, joints = cleaned_up(
         layout, assembly, prepared, settings.max_parts, lambda done: progress(0.8 + 0.2 * done)
     )

@@ -65,11 +65,11 @@ def _as_started(result: Abstraction, start: Abstraction, rows: list[int]) -> Abs
 def _with_fixed_aligned(layout: Layout, prepared: PreparedShape) -> Layout:
     """Each kind is fitted to the points that no other part explains better."""
     surface, first = prepared.surface, len(layout.parts)
-    points = surface.points[surface.spread(SEARCH.aligning_points)]
+    samples = surface.spread(SEARCH.aligning_points)
     for index, twins in enumerate(layout.fixed):
-        owners = abs(layout.distances(points)).argmin(0)
+        owners = abs(layout.distances(surface.points[samples])).argmin(0)
         if (owned := (first <= owners) & (owners < first + len(twins))).any():
-            twins = aligned(twins, points[owned], surface, SEARCH.aligning_scales)
+            twins = aligned(twins, samples[owned], surface, SEARCH.aligning_scales)
         fixed = (*layout.fixed[:index], twins, *layout.fixed[index + 1 :])
         layout, first = replace(layout, fixed=fixed), first + len(twins)
     return layout

@@ -115,6 +115,6 @@ def _read_joint(data: dict[str, Any], parts: int) -> Joint:
     if data["type"] != Joint.type:
         raise ValueError(f"a relation's type must be {Joint.type}: {data['type']!r:.60}")
     pair, point = numbers("parts", data["parts"], whole=True), numbers("point", data["point"])
-    if pair.shape != (2,) or point.shape != (3,) or not ((pair >= 0) & (pair < parts)).all():
+    if pair.shape != (2,) or point.shape != (3,) or len({*pair.tolist()} & {*range(parts)}) < 2:
         raise ValueError(f"a joint needs two of the {parts} parts, and a point of three numbers")
     return Joint(tuple(pair.tolist()), tuple(point.tolist()))

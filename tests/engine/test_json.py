@@ -1,6 +1,7 @@
 """JSON as people and other programs edit it."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from aissr.engine.primitives.free_form import FreeForm
 from aissr.engine.primitives.superquadric import Superquadric
 from aissr.engine.result.abstraction import Abstraction
 from aissr.engine.result.part import Part
+from aissr.engine.result.relations import Joint
 
 SHEET = FreeForm((1, 1, 1), ((0, 0, 0), (1, 0, 0), (0, 1, 0)), ((0, 1, 2),))
 PAIR = Abstraction([Superquadric((1, 2, 3)), SHEET], [Part(0, np.eye(4)), Part(1, np.eye(4))], 0.9)
@@ -36,6 +38,24 @@ def test_notes_are_kept_and_only_written_where_there_are_some():
     assert Abstraction.from_json(again.to_json()).notes == ("a note",)
 
 
+@pytest.mark.parametrize("relations", [None, [], [Joint((1, 0), (0.5, 0.0, -2.0))]])
+def test_relations_are_kept_and_none_differs_from_unknown(relations):
+    text = replace(PAIR, relations=relations).to_json()
+    assert ("relations" in text) == (relations is not None)
+    assert Abstraction.from_json(text).relations == relations
+
+
+def test_relations_follow_the_parts_and_are_estimated_where_unknown():
+    raised = np.eye(4)
+    raised[2, 3] = 6
+    stack = Abstraction(PAIR.kinds[:1], [Part(0, np.eye(4)), Part(0, raised)])
+    assert {(frozenset(j.parts), j.point) for j in stack.joints()} == {
+        (frozenset((0, 1)), (0, 0, 3))
+    }
+    moved = replace(stack, relations=stack.joints()[:1]).transformed(raised, 2).unlinked()
+    assert [joint.point for joint in moved.joints()] == [(0, 0, 12)]
+
+
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
@@ -58,6 +78,11 @@ def test_notes_are_kept_and_only_written_where_there_are_some():
         (["parts", 0, "semantic"], 10**12, "semantic must be"),
         (["parts", 0, "matrix"], np.diag([1, 1, 0, 1]).tolist(), "flattens"),
         (["parts", 0, "matrix"], (np.eye(4) + np.eye(4, k=-3)).tolist(), "the last 0, 0, 0, 1"),
+        (["relations"], {}, "relations must be a list"),
+        (["relations"], [{"type": "hinge"}], "type must be joint"),
+        (["relations"], [{"type": "joint", "parts": [0, 1]}], "'point' is missing"),
+        (["relations"], [{"type": "joint", "parts": [0, 2], "point": [0, 0, 0]}], "two of the 2"),
+        (["relations"], [{"type": "joint", "parts": [1, 1], "point": [0, 0, 0]}], "two of the 2"),
         (["instance_labels"], [10**30], "instance_labels must be"),
     ],
 )

@@ -28,9 +28,9 @@ class Kernel(Generic[Kind]):
         This works for any mesh. A formula is quicker and more exact.
         """
         tree, normals, spacing = _sampled(kind)
-        gaps, nearest = tree.query(points)
-        heights = np.einsum("ni,ni->n", points - tree.data[nearest], normals[nearest])
-        return np.copysign(np.maximum(abs(heights), gaps - spacing), heights)
+        gaps, nearest = tree.query(points, 3)  # near an edge, the nearest may be on another face
+        heights = np.einsum("nki,nki->nk", points[:, None] - tree.data[nearest], normals[nearest])
+        return np.copysign(np.maximum(abs(heights), gaps - 1.5 * spacing).min(1), heights.sum(1))
 
     def price(self, kind: Kind) -> float:
         """Of the kind's first part, where a plain superquadric's is 1."""

@@ -18,25 +18,26 @@ STEP = 1e-3  # of finite differences, as a share of a slider's value
 
 
 def aligned(
-    twins: Twins, points: np.ndarray, surface: Surface, robust_scales: Sequence[float]
+    twins: Twins, samples: np.ndarray, surface: Surface, robust_scales: Sequence[float]
 ) -> Twins:
-    """Fitted to the points (N, 3), and kept from sticking out of the surface.
+    """Fitted to these samples (N,) of the surface, and kept from sticking out of it.
 
     A slider that is at zero stays there. While the scale is wide, only the poses change.
     """
     for scale in robust_scales:
         numbers = _numbers(twins.kind) if scale <= SOLVER.reshaping_scale else []
         for _ in range(SOLVER.steps_per_sampling):
-            twins = _stepped(twins, _with_overhang(twins, points, surface), scale, numbers)
+            rows = np.concatenate([samples, _overhung(twins, surface)])
+            twins = _stepped(twins, surface.points[rows], surface.normals[rows], scale, numbers)
     return twins
 
 
-def _with_overhang(twins: Twins, points: np.ndarray, surface: Surface) -> np.ndarray:
-    """Also the surface's nearest points to where the parts stick out of it."""
+def _overhung(twins: Twins, surface: Surface) -> np.ndarray:
+    """The surface's nearest samples to where the parts stick out of it."""
     own = twins.placed(triangles.spread(twins.corners, SOLVER.offer_samples)[0]).reshape(-1, 3)
     nearest = surface.tree.query(own)[1]
     heights = np.einsum("ni,ni->n", own - surface.points[nearest], surface.normals[nearest])
-    return np.vstack([points, surface.points[nearest[heights > surface.holes]]])
+    return nearest[heights > surface.holes]
 
 
 def _numbers(kind: Primitive) -> list[tuple[str, int]]:
@@ -55,7 +56,11 @@ def _changed(kind: Primitive, numbers: list[tuple[str, int]], shares: np.ndarray
 
 
 def _stepped(
-    twins: Twins, points: np.ndarray, scale: float, numbers: list[tuple[str, int]]
+    twins: Twins,
+    points: np.ndarray,
+    outward: np.ndarray,
+    scale: float,
+    numbers: list[tuple[str, int]],
 ) -> Twins:
     distances, normals = gradients(twins, points)
     owner = abs(distances).argmin(0)
@@ -67,7 +72,9 @@ def _stepped(
     shapes = [(trial.distances(points)[own] - residuals) / STEP for trial in trials]
     jacobian = np.column_stack([poses.reshape(len(points), -1), *shapes])
 
-    weighted = jacobian.T / (1 + (residuals / scale) ** 2) ** 2
+    # A face must not settle on one that looks the other way, or a part ends up beside its place.
+    alike = np.einsum("ni,ni->n", normals, outward) > -0.5
+    weighted = jacobian.T * alike / (1 + (residuals / scale) ** 2) ** 2
     hessian = weighted @ jacobian
     hessian += np.diag(SOLVER.marquardt * hessian.diagonal() + 1e-6 * len(points))
     step = -np.linalg.solve(hessian, weighted @ residuals)

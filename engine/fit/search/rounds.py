@@ -49,7 +49,7 @@ def search(
             found.append(proposals.around(segments, target))
         parts, groups = _fitted(Proposals.join(found), target, problem)
         progress((done + 0.5) / rounds)
-        offered = Assembly.of(parts, target)
+        offered, groups = _wanted(Assembly.of(parts, target), groups)
         choice = chosen(choice, offered, groups, others, target, discount, problem)
         assembly = choice.assembly.settled(SEARCH.settle_scales)
         if problem.symmetry.rough and done < SEARCH.realigned_rounds and len(assembly.parts):
@@ -72,6 +72,17 @@ def search(
             offered = Assembly.of(offered.parts, target)
         found = _next_proposals(choice.assembly, offered, rng)
     return _found(choice)
+
+
+def _wanted(offered: Assembly, groups: Tensor) -> tuple[Assembly, Tensor]:
+    """Without the images that land on a locked part or outside the region."""
+    target, orbits = offered.target, offered.parts.orbits
+    if target.ceiling is None:
+        return offered, groups
+    savings = (target.uncovered - offered.point_costs).relu() @ target.weights
+    best = (savings * (orbits[:, None] == orbits)).amax(1)
+    kept = savings >= SEARCH.image_share * best
+    return offered[kept], dense(groups[kept])
 
 
 def _found(choice: Choice) -> Found:
