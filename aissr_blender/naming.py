@@ -1,6 +1,7 @@
 """Readable names that need no `.001`, which game engines mishandle."""
 
 import re
+from collections.abc import Container
 from itertools import count
 from typing import Any
 
@@ -60,12 +61,19 @@ def family(name: str) -> str:
 
 def unique(name: str, taken: Any) -> str:
     """The name itself, or the first of name2, name3 and so on that is not `in` taken."""
+    taken = _names(taken)
     return next(n for i in count(1) if (n := f"{name}{i if i > 1 else ''}") not in taken)
 
 
 def numbered(name: str, taken: Any) -> str:
     """The first free one of name_1, name_2 and so on."""
+    taken = _names(taken)
     return next(n for i in count(1) if (n := f"{name}_{i}") not in taken)
+
+
+def _names(taken: Any) -> Container[str]:
+    """Blender searches its collections from the start for each name."""
+    return set(taken.keys()) if hasattr(taken, "keys") else taken
 
 
 def describe(geometry: Geometry, matrix: np.ndarray) -> str:

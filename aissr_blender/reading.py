@@ -1,24 +1,15 @@
 """Objects as the viewport shows them, as arrays in world space."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 import numpy as np
 
-from ..engine.errors import AissrError
-from .arrays import read, transformed
+from ..engine.prepare.pieces import Piece, Shape, merge
+from .arrays import read
 
-Shape = tuple[np.ndarray, np.ndarray | None]  # vertices (V, 3), and triangles (F, 3) or None
 SURFACE_TYPES = {"MESH", "CURVE", "FONT", "SURFACE", "META"}
-
-
-class Piece(NamedTuple):
-    """One mesh or point cloud that an object shows, itself or as an instance."""
-
-    matrix: np.ndarray  # (4, 4) to world space
-    vertices: np.ndarray  # (V, 3)
-    triangles: np.ndarray  # (F, 3), with no rows for a point cloud
 
 
 def read_objects(objects: Iterable[bpy.types.Object], depsgraph: bpy.types.Depsgraph) -> Shape:
@@ -37,7 +28,9 @@ def read_pieces(
         key = shown.data.as_pointer()
         if key not in known or shown.type != "MESH":
             known[key] = _arrays(shown)
-        pieces[owner].append(Piece(matrix, *known[key]))
+        # The points of a mesh that only places instances are no cloud.
+        if len(known[key][1]) or shown.instance_type != "VERTS":
+            pieces[owner].append(Piece(matrix, *known[key]))
     return pieces
 
 
@@ -60,19 +53,6 @@ def shown_by(
         if owner not in seen and owner.type in (*SURFACE_TYPES, "POINTCLOUD"):  # it is hidden
             shown = owner.evaluated_get(depsgraph)
             yield owner, shown, np.array(shown.matrix_world)
-
-
-def merge(pieces: list[Piece]) -> Shape:
-    """Pieces as one shape. Loose points count only where there are no faces at all."""
-    used = [p for p in pieces if len(p.triangles)] or [p for p in pieces if len(p.vertices)]
-    if not used:
-        raise AissrError("it has no faces and no points")
-    vertices = np.concatenate([transformed(p.matrix, p.vertices) for p in used])
-    if not len(used[0].triangles):
-        return vertices, None
-    starts = np.cumsum([0] + [len(p.vertices) for p in used[:-1]], dtype=np.int32)
-    outward = [p.triangles[:, :: -1 if np.linalg.det(p.matrix) < 0 else 1] for p in used]
-    return vertices, np.concatenate([t + start for t, start in zip(outward, starts, strict=True)])
 
 
 def triangle_total(shape: Shape) -> int:

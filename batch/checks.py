@@ -5,14 +5,15 @@ import re
 from pathlib import Path
 
 from ..engine.errors import AissrError
-from ..engine.prepare.source import MAX_POINTS, MAX_TRIANGLES
+from ..engine.formats.stl import binary_count
+from ..engine.prepare.source import MAX_POINTS, MAX_TRIANGLES, check_count
 from .formats import INPUTS, MAX_BYTES
 
-STL_PADDING = 1024  # bytes that some programs leave after the last triangle
 _USD_TEXT, _USD_BINARY = rb"#usda", rb"PXR-USDC"
 SIGNATURES = {
-    ".abc": rb"Ogawa|\x89HDF",
+    ".abc": rb"Ogawa",
     ".blend": rb"BLENDER|\x28\xb5\x2f\xfd|\x1f\x8b",  # plain, zstd or gzip
+    ".dae": rb"\s*<",
     ".fbx": rb"Kaydara FBX|\s*(;|FBXHeader)",
     ".glb": rb"glTF",
     ".gltf": rb"\s*\{",
@@ -40,8 +41,6 @@ def check_file(path: Path) -> None:
         raise AissrError(f"the file has {size:,} bytes, over the limit of {MAX_BYTES:,}")
     with path.open("rb") as file:
         head = file.read(4096)
-        file.seek(max(0, size - 4096))
-        tail = file.read()
     start = head.removeprefix(codecs.BOM_UTF8)
     if size == len(head) and not start.strip():
         raise AissrError("the file is empty")
@@ -50,7 +49,9 @@ def check_file(path: Path) -> None:
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise AissrError("this is UTF-16 text: save it as UTF-8")
     if suffix == ".stl":
-        _check_stl(head, tail, size)
+        binary_count(path)
+    elif suffix == ".abc" and start.startswith(b"\x89HDF"):
+        raise AissrError("this is Alembic in HDF5, which Blender cannot read: save it as Ogawa")
     elif not re.match(SIGNATURES.get(suffix, b""), start):
         raise AissrError(f"the content is not {suffix[1:].upper()}, whatever the extension says")
     elif suffix == ".ply":
@@ -59,27 +60,5 @@ def check_file(path: Path) -> None:
 
 
 def _check_count(pattern: bytes, head: bytes, name: str, limit: int) -> None:
-    if (found := re.search(pattern, head)) and int(found[1]) > limit:
-        raise AissrError(f"{int(found[1]):,} {name} are over the limit of {limit:,}")
-
-
-def stl_size(head: bytes) -> tuple[int, int]:
-    """The triangles and the bytes that a binary STL's header promises."""
-    count = int.from_bytes(head[80:84], "little")
-    return count, 84 + 50 * count
-
-
-def _check_stl(head: bytes, tail: bytes, size: int) -> None:
-    """Blender imports what there is of a truncated text STL, and nothing of a binary one."""
-    count, promised = stl_size(head)
-    if promised <= size <= promised + STL_PADDING * (count > 0):
-        if count > MAX_TRIANGLES:
-            raise AissrError(f"{count:,} triangles are over the limit of {MAX_TRIANGLES:,}")
-    elif b"\0" not in head and re.match(rb"\W*solid", head, re.IGNORECASE):
-        if not re.search(rb"end ?solid", tail, re.IGNORECASE):
-            raise AissrError("the file is truncated: it does not end with endsolid")
-    else:
-        raise AissrError(
-            f"the file is truncated, or is not STL: its header promises {count:,} triangles, "
-            f"which take {promised:,} bytes, but it has {size:,}"
-        )
+    if found := re.search(pattern, head):
+        check_count(int(found[1]), name, limit)

@@ -84,19 +84,11 @@ class Converter:
         self._blender.wake()
         before = stamp(source)
         self._work.mkdir(parents=True)
-        reader = self._engine if source.suffix.lower() in ENGINE_INPUTS else self._blender
-        found = reader.call(
-            "reading it",
-            self._timeout,
-            "read",
-            source=source,
-            folder=self._work,
-            up=options.up,
-            each_object=options.each_object,
-        )
+        found = self._read(source)
         needs = {_relative(path, source.parent): stamp(Path(path)) for path in found["needs"]}
 
         abstraction, owners, notes = self._solve(found["shapes"])
+        notes = found["notes"] + notes
         if strays := found["strays"]:
             notes.append(f"dropped {strays:,} non-finite {'vertex' if strays == 1 else 'vertices'}")
         if abstraction.fit < POOR_FIT:
@@ -117,7 +109,7 @@ class Converter:
             )
         suffixes = options.suffixes
         if options.colliders:
-            suffixes += self._blender.call(
+            written, origin = self._blender.call(
                 "making its colliders",
                 self._timeout,
                 "collide",
@@ -127,8 +119,12 @@ class Converter:
                 owners=owners,
                 source=source,
                 up=options.up,
-                shape=found["shapes"][0]["file"],
+                found=found,
             )
+            suffixes += written
+            if any(origin):
+                place = ", ".join(f"{value:.10g}" for value in origin)
+                notes.append(f"the colliders' origin is at ({place})")
         if options.preview:
             arguments = {"shapes": found["shapes"], "path": result.with_suffix(PICTURE)}
             self._blender.call("drawing it", self._timeout, "draw", result=result, **arguments)
@@ -145,6 +141,18 @@ class Converter:
         }
         return Outcome("; ".join(notes), files, figures, before, needs)
 
+    def _read(self, source: Path) -> dict[str, Any]:
+        """Blender finds no shapes in a file that it leaves to the engine."""
+        options = self._options
+        arguments: dict[str, Any] = {"up": options.up, "each_object": options.each_object}
+        arguments |= {"source": source, "folder": self._work}
+        found = {}
+        if source.suffix.lower() not in ENGINE_INPUTS:
+            found = self._blender.call("reading it", self._timeout, "read", **arguments)
+        if "shapes" in found:
+            return found | {"imported": True}
+        return self._engine.call("reading it", self._timeout, "read", **arguments) | found
+
     def _solve(self, shapes: list[Any]) -> tuple[Abstraction, list[str | None], list[str]]:
         """The shapes' parts together, each part's source object, and what was left out."""
         solved, notes = [], []
@@ -160,7 +168,10 @@ class Converter:
                     settings=self._settings,
                     labels=self._options.labels,
                 )
-                solved.append((Abstraction.from_json(result.read_bytes()), shape["copies"]))
+                fitted = Abstraction.from_json(result.read_bytes())
+                solved.append((fitted, shape["copies"]))
+                name = shape["copies"][0][0]
+                notes += [f"{name}: {note}" if name else note for note in fitted.notes]
             except Refusal as error:
                 if len(shapes) == 1:
                     raise

@@ -1,13 +1,11 @@
 """The file types that go in and come out."""
 
 BLENDER_INPUTS = (
-    *(".abc", ".blend", ".fbx", ".glb", ".gltf", ".obj", ".ply", ".stl"),
+    *(".abc", ".blend", ".fbx", ".glb", ".gltf", ".obj"),
     *(".usd", ".usda", ".usdc", ".usdz"),
 )
-ENGINE_INPUTS = (".off", ".xyz")
+ENGINE_INPUTS = (".dae", ".off", ".ply", ".stl", ".xyz")
 INPUTS = tuple(sorted(BLENDER_INPUTS + ENGINE_INPUTS))
-# Blender has dropped its importer for these. In a folder they fail, so that nobody misses them.
-RETIRED_INPUTS = (".dae",)
 
 # The files that each --format writes.
 OUTPUTS = {

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from ..engine.colliders.targets import COLLIDERS
 from ..engine.errors import AissrError
-from .formats import INPUTS, RETIRED_INPUTS
+from .formats import INPUTS
 
 # An input called chair.godot.obj must not take the name of chair.obj's colliders.
 _TAGS = tuple(tag for suffix in COLLIDERS.values() if (tag := suffix.rpartition(".")[0]))
@@ -68,7 +68,7 @@ def _scan(root: Path, out: Path) -> Iterator[Path]:
         entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
         for entry in sorted(entries, key=Path.is_symlink):
             if not entry.is_dir():
-                if entry.suffix.lower() in INPUTS + RETIRED_INPUTS:
+                if entry.suffix.lower() in INPUTS:
                     yield entry
             elif os.access(entry, os.R_OK | os.X_OK):
                 yield from visit(entry)

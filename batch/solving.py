@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..engine import pipeline
-from ..engine.prepare.files import read_file
+from ..engine.formats.files import read_scene
 from ..engine.settings import Settings
-from .shapes import TO_Z_UP, count_strays, load_shape, save_shape
+from .scenes import save_scene
+from .shapes import TO_Z_UP, load_shape
 
 
 def start(settings: dict[str, Any]) -> None:
@@ -16,12 +15,9 @@ def start(settings: dict[str, Any]) -> None:
 
 
 def read(source: str, folder: str, up: str | None, each_object: bool) -> dict[str, Any]:
-    """As Blender's `read`, for OFF and XYZ, which hold one object."""
-    vertices, triangles = read_file(Path(source))
-    file = Path(folder, "shape.npz")
-    save_shape(file, vertices @ TO_Z_UP[up or "z"][:3, :3].T, triangles)
-    shape = {"file": str(file), "copies": [(None, np.eye(4).tolist())]}
-    return {"shapes": [shape], "needs": [], "strays": count_strays(vertices)}
+    """As Blender's `read`, for the files that it cannot read, or would misread."""
+    objects, own_up = read_scene(Path(source))
+    return save_scene(objects, TO_Z_UP[up or own_up], Path(folder), each_object)
 
 
 def solve(shape: str, result: str, settings: dict[str, Any], labels: bool) -> None:

@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...batch.outputs import CUT
 from ...engine.errors import AissrError
 from .importing import operator
+from .placing import add_root, place
 
 # Each exporter's default axes are those that Blender's importer turns back.
 EXPORTERS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -24,16 +26,20 @@ def check_format(name: str) -> None:
         raise AissrError(f"this build of Blender has no {name.upper()} exporter")
 
 
-def export(collection: bpy.types.Collection, name: str, path: Path) -> None:
-    """The scene must hold nothing else, and is of no use afterwards."""
+def export(collection: bpy.types.Collection, name: str, path: Path, origin: np.ndarray) -> None:
+    """The parts go about `origin`. The scene must hold nothing else, and is of no use after."""
     if name == "usd":
         _make_instances(collection)
+    if origin.any() and name in ("fbx", "glb"):
+        add_root(collection)
     exporter, options = EXPORTERS[name]
     if name == "glb" and _can_choose(exporter, "export_materials", "VIEWPORT"):
         options = options | {"export_materials": "VIEWPORT"}  # the same colours in half the time
     operator(exporter)(filepath=str(path), **options)
     if name == "obj":
         _check_obj([obj.data for obj in collection.objects], path)
+    if origin.any():
+        place(path, origin)
 
 
 def _check_obj(meshes: list[Any], path: Path) -> None:

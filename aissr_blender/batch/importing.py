@@ -1,19 +1,23 @@
 """Load a user's file into an empty Blender, with Blender's own importers."""
 
-import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
-from ...batch.mending import Mended, mark_strays
 from ...batch.shapes import TO_Z_UP
 from ...engine.errors import AissrError, last_line
+from ...engine.prepare.origin import SURVEY, coarse_step, local_origin
+from ...engine.prepare.outliers import sample_distinct
+from ...engine.prepare.pieces import Piece
+from ..arrays import translation
+from . import usd
+from .obj import plain_copy, signs_of_a_cut
+from .strays import old_fbx_keeping_strays
 
 # Validation is slow, and moves vertices that are not finite to zero.
 IMPORTERS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -23,21 +27,23 @@ IMPORTERS: dict[str, tuple[str, dict[str, Any]]] = {
     ".glb": ("import_scene.gltf", {"import_shading": "FLAT"}),
     ".gltf": ("import_scene.gltf", {"import_shading": "FLAT", "import_pack_images": False}),
     ".obj": ("wm.obj_import", {"validate_meshes": False}),
-    ".ply": ("wm.ply_import", {}),
-    ".stl": ("wm.stl_import", {"use_mesh_validate": False}),
+    ".ply": ("wm.ply_import", {}),  # only for its colours
     ".usd": ("wm.usd_import", {"import_materials": False, "import_volumes": False}),
 }
 # These leave out materials and normals, which only a source that is exported again needs.
 _PLAIN = ("use_custom_normals", "import_shading", "import_materials")
-Y_UP = (".abc", ".glb", ".gltf", ".obj")  # the importers turn these to Z
-ONLY_OBJECTS = (".obj", ".ply", ".stl")  # these importers change nothing else in a scene
-LOOSE_VERTICES = 16  # a whole OBJ often has a few that no face uses
+GLTF = (".glb", ".gltf")
+Y_UP = (".abc", *GLTF)  # the importers turn these to Z
+# What an importer says of a valid file that it cannot read.
+_LACKING = r"(?i)not available|unsupported|not supported|newer version|requires a newer|draco"
 
 
 class Imported(NamedTuple):
     objects: list[bpy.types.Object]
-    turn: np.ndarray  # (4, 4): from where the importer put them to where --up wants them
+    turn: np.ndarray  # (4, 4): from where the importer put them to where they belong
     needs: list[Path]  # other files that hold its geometry
+    notes: Sequence[str] = ()
+    strays: int = 0  # vertices that are not finite, where the importer may have dropped them
 
 
 def empty_scene() -> None:
@@ -57,81 +63,91 @@ def operator(name: str) -> Any:
     return getattr(operators, member) if member in dir(operators) else None
 
 
-def import_file(file: Mended, up: str | None, with_looks: bool = False) -> Imported:
-    """The scene must be empty."""
-    suffix = file.path.suffix.lower()
-    suffix = ".usd" if suffix.startswith(".usd") else suffix
-    name, options = IMPORTERS[suffix]
+def import_file(source: Path, folder: Path, up: str | None, with_looks: bool = False) -> Imported:
+    """The scene must be empty. `folder` is for scratch files."""
+    suffix = source.suffix.lower()
+    if suffix == ".obj":
+        return _import_obj(source, folder, up, with_looks)
+    if suffix.startswith(".usd"):
+        return _import_usd(source, folder, up, with_looks)
+    _run(suffix, source, with_looks)
+    turn = _turn(up, "y" if suffix in Y_UP else "z")
+    if up and suffix == ".fbx":
+        turn = TO_Z_UP[up] @ _fbx_turn(source).T
+    return Imported(_shown_objects(), turn, _libraries() if suffix == ".blend" else [])
+
+
+def check_precision(source: Path, pieces: list[Piece]) -> None:
+    """Refuse survey coordinates that the importer has rounded. A .blend never had more."""
+    suffix = source.suffix.lower()
+    if suffix in (".blend", ".obj") or not pieces:
+        return
+    samples = [p._replace(vertices=p.vertices[:: 1 + len(p.vertices) // 100]) for p in pieces]
+    points = np.concatenate([piece.placed() for piece in samples])
+    # Only FBX has its vertices in double precision too.
+    rounded = points if suffix == ".fbx" else np.array([piece.matrix[:3, 3] for piece in pieces])
+    if (origin := local_origin(points)).any() and (abs(rounded) > SURVEY).any():
+        size = np.linalg.norm(np.ptp(sample_distinct(points), axis=0))
+        if step := coarse_step(origin, float(size)):
+            raise AissrError(
+                f"Blender would round its survey coordinates to steps of {step:g}: "
+                "export it nearer the origin, or as OBJ, PLY or uncompressed glTF"
+            )
+
+
+def _turn(up: str | None, own_up: str) -> np.ndarray:
+    """It takes the importer's own turn back."""
+    return TO_Z_UP[up] @ TO_Z_UP[own_up].T if up else np.eye(4)
+
+
+def _import_obj(source: Path, folder: Path, up: str | None, with_looks: bool) -> Imported:
+    obj = plain_copy(source, folder / "source.obj", with_looks)
+    _run(".obj", source if with_looks and not obj.changed else obj.path, with_looks)
+    turn = _turn(up, "y") @ translation(TO_Z_UP["y"][:3, :3] @ obj.origin)
+    return Imported(_shown_objects(), turn, [], signs_of_a_cut(obj), obj.strays)
+
+
+def _import_usd(source: Path, folder: Path, up: str | None, with_looks: bool) -> Imported:
+    _run(".usd", path := usd.readable(source, folder), with_looks)
+    try:
+        needs, own_up = usd.layers_and_up(path)
+    except ImportError as error:
+        if up:
+            raise AissrError("--up needs Blender's pxr module to read USD") from error
+        return Imported(_shown_objects(), np.eye(4), [])
+    turn, objects = _turn(up, own_up), _shown_objects()
+    if any(obj.matrix_world.translation.length > SURVEY / 100 for obj in objects):
+        origin, unit = usd.bring_near(path, layer := folder / "near.usda")
+        if origin.any():
+            empty_scene()
+            _run(".usd", layer, with_looks)
+            if "apply_unit_conversion_scale" in operator("wm.usd_import").get_rna_type().properties:
+                origin *= unit
+            turn, objects = turn @ translation(TO_Z_UP[own_up][:3, :3] @ origin), _shown_objects()
+    return Imported(objects, turn, needs)
+
+
+def _run(suffix: str, path: Path, with_looks: bool) -> None:
+    label, (name, options) = suffix[1:].upper(), IMPORTERS[suffix]
     if suffix == ".fbx" and not operator(name):
-        if not _head(file.path).startswith(b"Kaydara"):
+        if not _head(path).startswith(b"Kaydara"):
             raise AissrError("an ASCII FBX file needs Blender 4.5 or newer")
         name, options = "import_scene.fbx", {"use_image_search": False, "use_custom_normals": False}
     if with_looks:
         options = {key: value for key, value in options.items() if key not in _PLAIN}
-    _run(name, options, file.path)
-
-    needs, own_up = list(file.needs), "y" if suffix in Y_UP else "z"
-    if suffix == ".obj":
-        _check_obj(file)
-    elif suffix == ".blend":
-        needs = _libraries()
-    elif suffix == ".usd":
-        needs, own_up = _usd_layers_and_up(file.path, up)
-    turn = np.eye(4)
-    if up:  # take the importer's own turn back
-        turn = TO_Z_UP[up] @ (_fbx_turn(file.path) if suffix == ".fbx" else TO_Z_UP[own_up]).T
-    return Imported(_shown_objects(), turn, needs)
-
-
-def _run(name: str, options: dict[str, Any], path: Path) -> None:
-    label = path.suffix[1:].upper()
     if not (importer := operator(name)):
         raise AissrError(f"this build of Blender has no {label} importer")
     try:
-        with _keeping_strays(name):
+        with old_fbx_keeping_strays() if name == "import_scene.fbx" else nullcontext():
             finished = "FINISHED" in importer(filepath=str(path), **options)
     except RuntimeError as error:
-        cause = last_line(str(error)).removeprefix("Error: ")
-        cause = cause.replace(str(path), "it")
+        cause = last_line(str(error)).removeprefix("Error: ").replace(str(path), "it")
+        if re.search(_LACKING, cause):
+            version = bpy.app.version_string
+            raise AissrError(f"Blender {version} cannot read this {label} file: {cause}") from error
         raise AissrError(f"this {label} file is truncated or damaged. Blender: {cause}") from error
     if not finished:
         raise AissrError(f"this {label} file is truncated or damaged: Blender cannot import it")
-
-
-@contextmanager
-def _keeping_strays(name: str) -> Iterator[None]:
-    """The importers written in Python always validate, so mark strays as their arrays are read."""
-    if name == "import_scene.gltf":
-        owner = import_module("io_scene_gltf2.io.imp.gltf2_io_binary").BinaryData
-        member = "decode_accessor"
-    elif name == "import_scene.fbx":
-        owner, member = import_module("io_scene_fbx.import_fbx"), "parray_as_ndarray"
-    else:
-        yield
-        return
-    read = getattr(owner, member)
-    setattr(owner, member, lambda *args, **options: mark_strays(read(*args, **options)))
-    try:
-        yield
-    finally:
-        setattr(owner, member, read)
-
-
-def _check_obj(file: Mended) -> None:
-    """OBJ has no counts and no end mark, so a cut shows only in what it leaves behind."""
-    if not any(mesh.polygons for mesh in bpy.data.meshes):
-        raise AissrError("it has no faces: the file is truncated, or is not an OBJ mesh")
-    if not file.last_line or file.last_line.startswith("#"):
-        return
-    keyword, *corners = file.last_line.split()
-    forms = {re.sub(r"-?\d+", "1", corner) for corner in corners}
-    half_a_face = keyword == "f" and (len(corners) < 3 or len(forms) > 1)
-    unused = file.vertices - file.strays - sum(len(mesh.vertices) for mesh in bpy.data.meshes)
-    if half_a_face or unused > LOOSE_VERTICES or (keyword in ("vn", "vt") and unused > 0):
-        raise AissrError(
-            "the file is truncated: it ends within a line, before its last faces. "
-            "If it is whole, add a line break at its end"
-        )
 
 
 def _head(path: Path) -> bytes:
@@ -164,26 +180,6 @@ def _libraries() -> list[Path]:
                 f"{block.name} is linked from {block.library.filepath}, but is missing"
             )
     return [Path(bpy.path.abspath(library.filepath)) for library in data.libraries]
-
-
-def _usd_layers_and_up(path: Path, up: str | None) -> tuple[list[Path], str]:
-    if hasattr(bpy.utils, "expose_bundled_modules"):
-        bpy.utils.expose_bundled_modules()
-    try:
-        sdf, utilities = import_module("pxr.Sdf"), import_module("pxr.UsdUtils")
-    except ImportError as error:
-        if up:
-            raise AissrError("--up needs Blender's pxr module to read USD") from error
-        return [], "z"
-    if str(path).encode(errors="replace") != os.fsencode(path):
-        raise AissrError("USD cannot open a file whose path is not valid UTF-8: rename it")
-    layers, _, unresolved = utilities.ComputeAllDependencies(str(path))
-    for name in unresolved:
-        if Path(name).suffix.lower().startswith(".usd"):
-            raise AissrError(f"it refers to {name}, which is missing")
-    root = sdf.Layer.FindOrOpen(str(path))
-    others = [Path(layer.realPath) for layer in layers if layer != root]
-    return others, root.pseudoRoot.GetInfo("upAxis").lower() if up else "z"
 
 
 def _shown_objects() -> list[bpy.types.Object]:

@@ -1,6 +1,5 @@
 """A file's meshes with their materials, for the collider files that hold the source."""
 
-import codecs
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,40 +8,44 @@ import bmesh
 import bpy
 import numpy as np
 
-from ...batch.formats import ENGINE_INPUTS
-from ...batch.mending import Mended, mend, restore_strays
-from ...batch.shapes import load_shape
+from ...batch.scenes import load_pieces
+from ...engine.errors import AissrError
 from ..arrays import read
 from ..merging import copy_meshes, triangle_mesh
 from .importing import import_file
+from .strays import restore_strays
 
 
 def source_meshes(
-    source: Path, folder: Path, up: str | None, shape: Path, owners: list[str | None]
+    source: Path, folder: Path, up: str | None, found: dict[str, Any], move: np.ndarray
 ) -> dict[str | None, list[Any]]:
-    """Each owner's meshes where the parts are. None owns the whole file. `shape` is as read."""
-    if source.suffix.lower() in ENGINE_INPUTS:
-        vertices, triangles = load_shape(shape)
-        meshes = [] if triangles is None else [triangle_mesh("Source", vertices, triangles)]
-        return _cleaned({None: meshes})
-    imported = import_file(_beside_its_textures(source, folder), up, with_looks=True)
+    """Each owner's meshes after `move`. None owns the whole file. `found` is what reading gave."""
+    owners = [name for shape in found["shapes"] for name, _ in shape["copies"]]
+    if found.get("imported"):
+        return _imported(source, folder, up, owners, move)
+    if source.suffix.lower() == ".ply" and not (found["strays"] or move[:3, 3].any()):
+        with suppress(AissrError):  # it has no colours then
+            return _imported(source, folder, up, owners, move)
+    return _cleaned(
+        {
+            name: [triangle_mesh("Source", piece.placed(), piece.triangles)]
+            for name, piece in load_pieces(found["shapes"], move)
+            if len(piece.triangles)
+        }
+    )
+
+
+def _imported(
+    source: Path, folder: Path, up: str | None, owners: list[str | None], move: np.ndarray
+) -> dict[str | None, list[Any]]:
+    imported = import_file(source, folder, up, with_looks=True)
     for image in bpy.data.images:
         with suppress(RuntimeError):  # its file is missing
             if image.source == "FILE" and not image.packed_file:
                 image.pack()
     named = {obj.name: [obj] for obj in imported.objects}
     groups = {owner: named[owner] if owner else imported.objects for owner in owners}
-    return _cleaned({owner: copy_meshes(own, imported.turn) for owner, own in groups.items()})
-
-
-def _beside_its_textures(source: Path, folder: Path) -> Mended:
-    """The mended copy has no materials beside it, so it is taken only where it must be."""
-    file = mend(source, folder)
-    with source.open("rb") as stream:
-        marked = stream.read(3) == codecs.BOM_UTF8
-    if source.suffix.lower() in (".obj", ".gltf") and not (marked or file.strays):
-        return file._replace(path=source)
-    return file
+    return _cleaned({name: copy_meshes(own, move @ imported.turn) for name, own in groups.items()})
 
 
 def _cleaned(meshes: dict[str | None, list[Any]]) -> dict[str | None, list[Any]]:

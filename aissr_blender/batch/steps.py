@@ -9,19 +9,20 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...batch.mending import mend, restore_strays
-from ...batch.shapes import count_strays, load_shape, save_shape
+from ...batch.scenes import load_pieces, save_scene
 from ...engine.colliders.targets import COLLIDERS
 from ...engine.errors import AissrError
-from ...engine.prepare.source import MAX_POINTS, MAX_TRIANGLES
+from ...engine.formats.gltf import blender_misreads, open_gltf
+from ...engine.prepare.origin import local_origin
 from ...engine.result.abstraction import Abstraction
 from .. import naming, properties
+from ..arrays import translation
 from ..building import build
 from ..reading import Piece, merge, read_pieces
-from ..transforms import rigid
 from .exporting import check_format, export
-from .importing import ONLY_OBJECTS, empty_scene, import_file, remove_objects
+from .importing import GLTF, check_precision, empty_scene, import_file, remove_objects
 from .picture import render
+from .strays import restore_strays
 
 
 def start(formats: list[str]) -> None:
@@ -36,73 +37,32 @@ def start(formats: list[str]) -> None:
 
 
 def read(source: str, folder: str, up: str | None, each_object: bool) -> dict[str, Any]:
-    """Save the file's shapes. Each has copies: a name, and a rigid move to its place."""
-    file = mend(Path(source), Path(folder))
+    """See `save_scene`. A glTF that Blender would misread is left to the engine."""
+    path, needs = Path(source), []
+    if path.suffix.lower() in GLTF:
+        gltf = open_gltf(path)
+        needs = [str(file) for file in gltf.needs]
+        if blender_misreads(gltf):
+            return {"needs": needs}
+        del gltf
     remove_objects()
     try:
-        imported = import_file(file, up)
-        found = read_pieces(imported.objects, bpy.context.evaluated_depsgraph_get())
-        objects = {obj.name: pieces for obj, pieces in found.items()}
+        imported = import_file(path, Path(folder), up)
+        shown = read_pieces(imported.objects, bpy.context.evaluated_depsgraph_get())
+        objects: dict[str | None, list[Piece]] = {obj.name: own for obj, own in shown.items()}
     finally:
-        if file.path.suffix.lower() in ONLY_OBJECTS:
+        if path.suffix.lower() == ".obj":  # whose importer changes nothing else in a scene
             remove_objects()
         else:
             empty_scene()
-
-    strays = 0
-    for vertices in {id(p.vertices): p.vertices for own in objects.values() for p in own}.values():
+    pieces = [piece for own in objects.values() for piece in own]
+    for vertices in {id(piece.vertices): piece.vertices for piece in pieces}.values():
         restore_strays(vertices)
-        strays += count_strays(vertices)
-    objects = {
-        name: [piece._replace(matrix=imported.turn @ piece.matrix) for piece in pieces]
-        for name, pieces in objects.items()
-        if any(len(piece.vertices) for piece in pieces)
-    }
-    everything = [piece for pieces in objects.values() for piece in pieces]
-    _check_size(everything)
-    shapes = []
-    groups = _group(objects) if each_object else [(everything, [(None, np.eye(4))])]
-    for index, (pieces, copies) in enumerate(groups):
-        path = Path(folder, f"shape{index}.npz")
-        save_shape(path, *merge(pieces))
-        shapes.append({"file": str(path), "copies": [(n, m.tolist()) for n, m in copies]})
-    needs = [str(path) for path in imported.needs]
-    return {"shapes": shapes, "needs": needs, "strays": max(strays, file.strays)}
-
-
-def _check_size(pieces: list[Piece]) -> None:
-    """Before instances are multiplied out, which could take all the memory."""
-    if not pieces:
-        raise AissrError("it has no visible faces or points")
-    if (count := sum(len(piece.triangles) for piece in pieces)) > MAX_TRIANGLES:
-        raise AissrError(f"{count:,} triangles are over the limit of {MAX_TRIANGLES:,}")
-    if (count := sum(len(piece.vertices) for piece in pieces)) > 3 * MAX_POINTS:
-        raise AissrError(f"{count:,} vertices are over the limit of {3 * MAX_POINTS:,}")
-
-
-def _group(objects: dict[str, list[Piece]]) -> list[tuple[list[Piece], list[tuple[Any, Any]]]]:
-    """Objects that show the same meshes, moved but not resized, are copies of one shape."""
-    groups: dict[tuple[int, ...], list[tuple[list[Piece], list[tuple[Any, Any]]]]] = {}
-    for name, pieces in objects.items():
-        alike = groups.setdefault(tuple(id(piece.vertices) for piece in pieces), [])
-        for first, copies in alike:
-            if (move := _rigid_move(first, pieces)) is not None:
-                copies.append((name, move))
-                break
-        else:
-            alike.append((pieces, [(name, np.eye(4))]))
-    return [group for alike in groups.values() for group in alike]
-
-
-def _rigid_move(first: list[Piece], second: list[Piece]) -> np.ndarray | None:
-    a, b = (np.array([piece.matrix for piece in pieces]) for pieces in (first, second))
-    if not (np.isfinite(a).all() and np.isfinite(b).all()):
-        return None
-    move = np.eye(4)
-    move[:3, :3] = rigid(b[0, :3, :3] @ a[0, :3, :3].T)
-    move[:3, 3] = b[0, :3, 3] - move[:3, :3] @ a[0, :3, 3]
-    tolerance = 1e-5 * np.abs(np.concatenate([a, b])[:, :3]).max(axis=(0, 1))
-    return move if (np.abs(move @ a - b)[:, :3] <= tolerance).all() else None
+    check_precision(path, pieces)
+    found = save_scene(objects, imported.turn, Path(folder), each_object)
+    needs += map(str, imported.needs)
+    strays = max(found["strays"], imported.strays)
+    return found | {"needs": needs, "notes": imported.notes, "strays": strays}
 
 
 def write(
@@ -111,14 +71,23 @@ def write(
     """Export each format beside the result. `owners` names each part's source object."""
     abstraction = Abstraction.from_json(Path(result).read_bytes())
     title = stem.encode(errors="replace").decode()
+    near, origin = _near(abstraction)
     for name in formats:
         remove_objects()
-        collection = build(abstraction, title, root=name == "blend", flip_mirrored=flip_mirrors)
+        rooted = name == "blend"  # a root keeps the precision of the parts under it
+        shown = abstraction if rooted else near
+        collection = build(shown, title, root=rooted, flip_mirrored=flip_mirrors)
         objects: Any = bpy.data.objects
         for part in [part for part in objects if part.data]:
             if owner := owners[part.aissr_part]:
                 part.name = naming.numbered(f"{naming.stem(owner)}_Part", objects)
-        export(collection, name, Path(result).with_suffix(f".{name}"))
+        export(collection, name, Path(result).with_suffix(f".{name}"), origin * (not rooted))
+
+
+def _near(abstraction: Abstraction) -> tuple[Abstraction, np.ndarray]:
+    """Parts at survey coordinates brought near the origin, and where that was. Others stay."""
+    origin = local_origin(np.concatenate([vertices for vertices, _ in abstraction.meshes()]))
+    return abstraction.transformed(translation(-origin)) if origin.any() else abstraction, origin
 
 
 def collide(
@@ -128,22 +97,23 @@ def collide(
     owners: list[str | None],
     source: str,
     up: str | None,
-    shape: str,
-) -> list[str]:
-    """Write each target's files beside the result, and return their suffixes."""
+    found: dict[str, Any],
+) -> tuple[list[str], list[float]]:
+    """Write each target's files beside the result. Gives their suffixes, and their origin."""
     from ...engine.colliders.bodies import bodies_of  # most batches need none of these
     from ..colliders.files import WITH_SOURCE, collider_files
     from .looks import source_meshes
 
     path, title = Path(result), stem.encode(errors="replace").decode()
-    bodies = bodies_of(Abstraction.from_json(path.read_bytes()), [o or title for o in owners])
+    near, origin = _near(Abstraction.from_json(path.read_bytes()))  # physics is in single precision
+    bodies = bodies_of(near, [o or title for o in owners])
     suffixes = []
     remove_objects()
     try:
         shown = {}
         if WITH_SOURCE.keys() & targets:
-            found = source_meshes(Path(source), path.parent, up, Path(shape), owners)
-            shown = {owner or title: meshes for owner, meshes in found.items()}
+            meshes = source_meshes(Path(source), path.parent, up, found, translation(-origin))
+            shown = {owner or title: own for owner, own in meshes.items()}
         for target in targets:
             for suffix, content in collider_files(target, stem, bodies, shown).items():
                 file = path.parent / (path.stem + suffix)
@@ -156,18 +126,15 @@ def collide(
             bpy.ops.wm.save_mainfile(compress=True)
     finally:
         empty_scene()
-    return suffixes
+    return suffixes, origin.tolist()
 
 
 def draw(result: str, shapes: list[dict[str, Any]], path: str) -> None:
-    pieces = []
-    for shape in shapes:
-        vertices, triangles = load_shape(Path(shape["file"]))
-        triangles = np.zeros((0, 3), np.int32) if triangles is None else triangles
-        pieces += [Piece(np.array(matrix), vertices, triangles) for _, matrix in shape["copies"]]
+    near, origin = _near(Abstraction.from_json(Path(result).read_bytes()))
+    pieces = [piece for _, piece in load_pieces(shapes, translation(-origin))]
     remove_objects()
     try:
-        parts = build(Abstraction.from_json(Path(result).read_bytes()), "Picture", root=False)
+        parts = build(near, "Picture", root=False)
         render(merge(pieces), parts, Path(path))
     finally:
         empty_scene()

@@ -153,16 +153,12 @@ class AISSR_OT_import_json(Action, bpy.types.Operator, ImportHelper):  # type: i
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def act(self, context: Any) -> None:
-        from ...engine.result.abstraction import Abstraction
         from ..building import build
+        from ..json_import import read_json
         from ..viewing import present_new
 
         path = Path(bpy.path.abspath(self.properties.filepath))
-        try:
-            abstraction = Abstraction.from_json(path.read_bytes())
-        except OSError as error:
-            raise AissrError(f"cannot read {path}: {error.strerror}") from error
-        present_new([build(abstraction, path.stem)], [])
+        present_new([build(read_json(path), path.stem)], [])
 
 
 def import_menu(menu: Any, context: Any) -> None:

@@ -86,6 +86,9 @@ class Solver:
         for reason, skipped in names.items():
             level = "WARNING" if made or self.run.fault else "ERROR"
             self.say(level, f"Skipped {_listed(skipped)}: {reason}")
+        for task, solved in zip(self.run.tasks, self.run.solved, strict=False):
+            for note in solved.notes if solved else ():
+                self.say("WARNING", f"{task.name}: {note}")
         if self.run.kept:
             self.say("INFO", f"Kept {_listed(self.run.kept)}, which you edited or use elsewhere")
         if poor := [result.name for result in made if result.aissr.fit < POOR_FIT]:

@@ -28,6 +28,7 @@ def finish(draft: Abstraction, source: Source, surface: Surface) -> Abstraction:
         fit=_f_score(draft, surface),
         instance_labels=labels[0],
         semantic_labels=labels[1],
+        notes=source.notes,
     )
 
 

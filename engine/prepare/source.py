@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import AissrError
+from ..meshes.polygons import check_indices, triangulate_faces
 from ..meshes.triangles import areas as triangle_areas
 from ..meshes.triangles import triangulate
+from .origin import coarse_step
+from .outliers import without_outliers
 
 MAX_TRIANGLES = 50_000_000
 MAX_POINTS = 50_000_000
@@ -23,7 +26,8 @@ class Source:
     areas: np.ndarray | None  # (T,)
     centre: np.ndarray  # (3,) the input is `vertices * scale + centre`
     scale: float
-    kept: np.ndarray  # for each input face or point, whether it was finite
+    kept: np.ndarray  # for each input face or point, whether it was finite and no outlier
+    notes: tuple[str, ...] = ()  # for the user
 
     def sites(self) -> np.ndarray:
         """Where each kept face or point lies: (K, 3)."""
@@ -33,8 +37,13 @@ class Source:
         return reduce(np.add, (self.vertices[corner] for corner in fans.T)) / fans.shape[1]
 
 
+def check_count(count: int, name: str, limit: int) -> None:
+    if count > limit:
+        raise AissrError(f"{count:,} {name} are over the limit of {limit:,}")
+
+
 def clean(vertices: ArrayLike, faces: ArrayLike | None) -> Source:
-    """Non-finite vertices are dropped with their faces. No faces at all make a cloud."""
+    """Outliers are left out, and so are non-finite vertices. No faces at all make a cloud."""
     points = _table("vertices", vertices, "fiu")
     if points.shape[1] != 3:
         raise AissrError(f"vertices must have three coordinates, not {points.shape[1]}")
@@ -57,28 +66,28 @@ def _table(name: str, values: ArrayLike, kinds: str) -> np.ndarray:
 
 
 def _clean_cloud(points: np.ndarray) -> Source:
-    if len(points) > MAX_POINTS:
-        raise AissrError(f"{len(points):,} points are over the limit of {MAX_POINTS:,}")
+    check_count(len(points), "points", MAX_POINTS)
+    points, outliers = without_outliers(points, None)
     kept = np.isfinite(points).all(1)
     if kept.sum() < LEAST_POINTS:
         raise AissrError(
             f"there are no faces and only {kept.sum()} finite points: a cloud needs {LEAST_POINTS}"
         )
-    unit, centre, scale = _normalise(points[kept], slice(None))
-    return Source(unit, None, None, centre, scale, kept)
+    points = points[kept]
+    unit, centre, scale = _normalise(points, slice(None))
+    return Source(unit, None, None, centre, scale, kept, _notes(points, outliers, centre, scale))
 
 
 def _clean_mesh(points: np.ndarray, faces: np.ndarray) -> Source:
     if faces.shape[1] < 3:
         raise AissrError(f"a face needs at least three corners, not {faces.shape[1]}")
-    if (count := len(faces) * (faces.shape[1] - 2)) > MAX_TRIANGLES:
-        raise AissrError(f"{count:,} triangles are over the limit of {MAX_TRIANGLES:,}")
-    if faces.min() < 0 or faces.max() >= len(points):
-        raise AissrError(f"a face refers to a vertex that is not among the {len(points)} given")
+    check_count(len(faces) * (faces.shape[1] - 2), "triangles", MAX_TRIANGLES)
+    check_indices(faces, len(points))
+    points, outliers = without_outliers(points, triangulate(faces) if faces.shape[1] > 3 else faces)
     kept = np.isfinite(points).all(1)[faces].all(1)
     if not kept.any():
         raise AissrError("every face has a vertex that is not finite")
-    triangles = triangulate(faces[kept].astype(np.int32))
+    triangles = triangulate_faces(points, faces[kept].astype(np.int32))
     used = np.zeros(len(points), dtype=bool)
     used[triangles] = True
     triangles = (np.cumsum(used, dtype=np.int32) - 1)[triangles]
@@ -92,7 +101,24 @@ def _clean_mesh(points: np.ndarray, faces: np.ndarray) -> Source:
         areas = triangle_areas(unit[triangles]) * (areas > 0)
     if areas.sum() < 1e-7:
         raise AissrError("the faces have zero area")
-    return Source(unit, triangles, areas, centre, scale, kept)
+    notes = _notes(points, outliers, centre, scale)
+    return Source(unit, triangles, areas, centre, scale, kept, notes)
+
+
+def _notes(
+    points: np.ndarray, outliers: np.ndarray, centre: np.ndarray, scale: float
+) -> tuple[str, ...]:
+    notes = []
+    if count := len(outliers):
+        which = "a point" if count == 1 else f"{count:,} points"
+        place = ", ".join(f"{value + 0:.8g}" for value in outliers[0].tolist())
+        notes.append(f"left out {which} far from the rest, {'as ' * (count > 1)}at ({place})")
+    if (step := coarse_step(centre, scale)) and (points.astype(np.float32) == points).all():
+        notes.append(
+            f"its coordinates come rounded to steps of {step:g}, "
+            "as they are in single precision and far from the origin"
+        )
+    return tuple(notes)
 
 
 def _normalise(

@@ -4,6 +4,7 @@ Version 1 has no relations, and so reads as a result whose relations are not kno
 """
 
 import json
+import math
 from dataclasses import MISSING, asdict, fields
 from typing import Any
 
@@ -47,7 +48,7 @@ def tagged(item: Primitive | Joint) -> dict[str, Any]:
     return {"type": item.type, **vars(item)}
 
 
-def read(text: str | bytes) -> dict[str, Any]:
+def read(text: str | bytes, most_parts: float = math.inf) -> dict[str, Any]:
     """The arguments of `write`."""
     try:
         data = json.loads(text)
@@ -57,6 +58,9 @@ def read(text: str | bytes) -> dict[str, Any]:
             raise ValueError(f"its version, {data['version']}, needs a newer AISSR")
         if not 0 <= (fit := _number("fit", data["fit"])) <= 1:
             raise ValueError(f"fit must be from 0 to 1, not {fit:g}")
+        for name in ("parts", "kinds"):
+            if (count := len(_items(data, name, dict))) > most_parts:
+                raise ValueError(f"its {count:,} {name} are over the limit of {most_parts:,}")
         kinds = [read_kind(kind) for kind in _items(data, "kinds", dict)]
         parts = [_read_part(part, len(kinds)) for part in _items(data, "parts", dict)]
         found: dict[str, Any] = {"kinds": kinds, "parts": parts, "fit": fit}

@@ -136,3 +136,15 @@ def test_a_file_that_is_not_an_abstraction_is_refused(tmp_path, text, cause):
     with pytest.raises(RuntimeError, match=cause):
         bpy.ops.aissr.import_json(filepath=str(tmp_path / "bad.json"))
     assert not bpy.data.objects
+
+
+@pytest.mark.parametrize(
+    ("parts", "resolution", "cause"),
+    [(5000, 4, "5,000 parts are over the limit"), (100, 64, "faces are over the limit")],
+)
+def test_a_json_that_would_hang_blender_is_refused(tmp_path, parts, resolution, cause):
+    kind = Superquadric((1, 1, 1), (1, 1), resolution=resolution)
+    (tmp_path / "big.json").write_text(Abstraction([kind], [Part(0, np.eye(4))] * parts).to_json())
+    with pytest.raises(RuntimeError, match=cause):
+        bpy.ops.aissr.import_json(filepath=str(tmp_path / "big.json"))
+    assert not bpy.data.objects

@@ -73,7 +73,7 @@ def test_bad_files_fail_with_their_cause_and_the_rest_are_done(command):
         "flat.obj": (b"v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n", "zero area"),
         "really_stl.blend": (good, "not BLEND"),
         "words.xyz": (b"Dear all,\nhere is the scan.\n", "not an XYZ"),
-        "old.dae": (b"<COLLADA/>", r"\.glb, \.gltf, \.obj"),
+        "bare.dae": (b"<COLLADA/>", "no visual scene"),
     }
     for name, (content, _) in files.items():
         (command.library / name).write_bytes(content)
@@ -187,8 +187,19 @@ def test_a_wrong_call_exits_with_2_and_says_why(command, args, inputs, cause):
 
 
 @pytest.mark.skipif(bpy.app.version < (4, 5), reason="one of them is an ASCII FBX")
-def test_every_sample_file_converts_except_collada(command, shared):
+def test_every_sample_file_converts(command, shared):
     result = command.run("--jobs", "2", inputs=[shared / "meshes"])
     assert len(result.files) == len(list((shared / "meshes").iterdir()))
-    assert [Path(n).suffix for n, status in result.status.items() if status != "done"] == [".dae"]
-    assert len(command.outputs()) == len(result.files)
+    assert set(result.status.values()) == {"done"}
+    assert len(command.outputs()) == len(result.files) + 1
+
+
+def test_a_scan_at_survey_coordinates_with_a_row_of_zeros_gives_the_table_in_place(command):
+    far = trimesh.load(command.table("table.stl")).apply_translation((500000.3, 5400000.7, 312.4))
+    (command.library / "table.stl").unlink()
+    cloud = trimesh.sample.sample_surface(far, 3000, seed=0)[0]
+    np.savetxt(command.library / "scan.xyz", np.r_[cloud, [(0, 0, 0)]], "%.4f")
+    message = command.run("--colliders", "godot", "--preview").files["scan.xyz"]["message"]
+    assert "left out a point" in message and "colliders' origin is at (500000, " in message
+    parts = trimesh.load_mesh(command.out / "scan.glb").vertices[:, [0, 2, 1]] * (1, -1, 1)
+    assert abs([parts.min(0), parts.max(0)] - far.bounds).max() < 0.1

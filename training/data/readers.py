@@ -8,7 +8,7 @@ import numpy as np
 import trimesh
 
 from ...engine.errors import AissrError
-from ...engine.prepare.files import read_file
+from ...engine.formats.files import read_file
 from ...engine.prepare.source import clean
 from ...engine.prepare.surface import outer_surface
 

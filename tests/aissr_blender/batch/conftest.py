@@ -6,7 +6,10 @@ import pytest
 from aissr.aissr_blender import properties
 from aissr.aissr_blender.batch import steps
 from aissr.batch.checks import check_file
-from aissr.batch.shapes import load_shape
+from aissr.batch.formats import ENGINE_INPUTS
+from aissr.batch.scenes import save_scene
+from aissr.batch.shapes import TO_Z_UP, load_shape
+from aissr.engine.formats.files import read_scene
 
 
 @pytest.fixture
@@ -25,7 +28,13 @@ def read(tmp_path_factory):
 
     def read(path, up=None, each_object=False):
         check_file(path)
-        read.found = steps.read(str(path), str(folder), up, each_object)
+        read.found = {}
+        if path.suffix.lower() not in ENGINE_INPUTS:
+            read.found = steps.read(str(path), str(folder), up, each_object)
+        if "shapes" not in read.found:  # as the engine does, whose torch Blender must not load
+            objects, own_up = read_scene(path)
+            turn = TO_Z_UP[up or own_up]
+            read.found = save_scene(objects, turn, folder, each_object) | read.found
         vertices, triangles = load_shape(Path(read.found["shapes"][0]["file"]))
         corners = vertices[:, None] if triangles is None else vertices[triangles]
         return corners[np.isfinite(corners).all((1, 2))]

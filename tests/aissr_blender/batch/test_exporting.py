@@ -6,6 +6,7 @@ import pytest
 import trimesh
 from scipy.spatial import KDTree
 
+from aissr.aissr_blender.arrays import translation
 from aissr.aissr_blender.batch import steps
 from aissr.aissr_blender.batch.importing import empty_scene, operator
 from aissr.aissr_blender.reading import read_objects, shown_by
@@ -89,9 +90,32 @@ def test_an_output_that_ran_out_of_room_does_not_count(tmp_path, name):
         return content
 
     whole = write(limits[0])
-    for room in (whole.rindex(b"\n", 0, -1) + 1 if name == "obj" else len(whole) - 200, 4096):
+    for room in (whole.rindex(b"\n", 0, -1) + 1 if name == "obj" else len(whole) * 9 // 10, 4096):
         with pytest.raises((AissrError, OSError, RuntimeError)):
             write(room)
     for size in () if name == "obj" else (0, 20, len(whole) // 2, len(whole) - 1):
         with pytest.raises(AissrError, match="only part"):
             check_whole(file.suffix, whole[:size])
+
+
+@pytest.mark.parametrize("name", IMPORTERS)
+def test_survey_coordinates_keep_their_precision(tmp_path, name):
+    if name == "usd" and bpy.app.version < (4, 5):
+        pytest.skip("this bpy has no pxr module")
+    far = TABLE.transformed(translation(np.array([500000.3, 5400000.7, 312.4])))
+    (result := tmp_path / "result.json").write_text(far.to_json())
+    steps.write(str(result), "table", [name], [None] * 5, False)
+    file = result.with_suffix(f".{name}")
+    check_whole(file.suffix, file.read_bytes())
+    if name in ("glb", "obj"):
+        found = trimesh.load_mesh(file).vertices[:, [0, 2, 1]] * (1, -1, 1)
+    else:  # the root holds the coordinates, which Blender reads to within half a metre
+        empty_scene()
+        operator(IMPORTERS[name])(filepath=str(file))
+        root = max(bpy.context.visible_objects, key=lambda obj: obj.location.length)
+        origin, root.location = np.array(root.location), (0, 0, 0)
+        scene = bpy.context.visible_objects, bpy.context.evaluated_depsgraph_get()
+        found = read_objects(*scene)[0].astype(float)
+        found += origin if name != "fbx" else np.round(origin / 10) * 10
+    expected = np.concatenate([vertices for vertices, _ in far.meshes()])
+    assert KDTree(found).query(expected)[0].max() < 1e-4

@@ -146,7 +146,7 @@ def test_missing_materials_and_textures_change_nothing(tmp_path, read, name):
     assert same(read(path))
 
 
-@pytest.mark.parametrize("name", ["a.ply", "text.ply"])
+@pytest.mark.parametrize("name", ["a.ply", "text.ply", "a.obj"])
 def test_reads_a_point_cloud(tmp_path, read, name):
     add(faces=[])
     assert same(read(save(tmp_path / name)), BALL.vertices)
@@ -181,9 +181,13 @@ def test_a_truncated_file_is_called_truncated(tmp_path, read, name):
     whole = path.read_bytes()
     for share in (0.15, 0.4, 0.6, 0.85):
         path.write_bytes(whole[: int(share * len(whole))].rstrip(b"\n"))
-        with pytest.raises(AissrError, match="truncated") as error:
+        try:
             read(path)
-        assert "\n" not in str(error.value)
+            (message,) = read.found["notes"]  # an OBJ's first vertices are a cloud too
+            assert name == "a.obj"
+        except AissrError as error:
+            message = str(error)
+        assert "truncated" in message and "\n" not in message
 
 
 def test_an_obj_with_a_loose_vertex_and_no_last_line_break_is_whole(tmp_path, read):
@@ -322,3 +326,94 @@ def test_each_object_groups_moved_and_mirrored_copies_but_not_resized_ones(tmp_p
     copies = [dict(shape["copies"]) for shape in read.found["shapes"]]
     assert [list(group) for group in copies] == [["A", "B", "C"], ["D"], ["E"]]
     assert all(np.allclose(move, poses[name], atol=1e-5) for name, move in copies[0].items())
+
+
+UTM = np.array([500000.3, 5400000.7, 312.4])
+Y_UP = BALL.vertices[:, [0, 2, 1]] * (1, 1, -1)
+
+
+def obj_text(vertices=Y_UP, faces=BALL.faces):
+    lines = [f"v {x:.6f} {y:.6f} {z:.6f}" for x, y, z in vertices]
+    return "\n".join(lines + [f"f {a} {b} {c}" for a, b, c in faces + 1]) + "\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"# From C:\\models\\\r\n" + obj_text().encode(),
+        "g 表\n".encode("shift-jis") + obj_text().encode(),  # which ends in a backslash
+        obj_text().replace(".", ",").encode(),
+        re.sub(r"(?m)^(\w \S+) ", r"\1 \\\n  ", obj_text()).encode(),
+        obj_text().replace(" ", "\t").replace("\n", " # a note\n").encode(),
+    ],
+    ids=["folder", "shift-jis", "commas", "continued", "tabs"],
+)
+def test_reads_an_obj_as_people_save_it(tmp_path, read, content):
+    (tmp_path / "a.obj").write_bytes(content)
+    assert same(read(tmp_path / "a.obj")) and not read.found["notes"]
+
+
+def test_an_obj_cut_at_a_line_break_is_named(tmp_path, read):
+    (tmp_path / "a.obj").write_text(obj_text([*Y_UP, *Y_UP[:24] + 1]))
+    read(tmp_path / "a.obj")
+    assert read.found["notes"] == ["24 of its 186 vertices have no face: it may be truncated"]
+
+
+@pytest.mark.parametrize("name", ["a.obj", "a.glb", "a.stl", pytest.param("a.usda", marks=PXR)])
+def test_survey_coordinates_keep_their_precision(tmp_path, read, name):
+    path, far = tmp_path / name, UTM[[0, 2, 1]] * (1, 1, -1)
+    moves = [(0, 0, 0), (7.3, 0, 0)]
+    if name == "a.obj":
+        both = np.concatenate([Y_UP + far + move for move in moves])
+        path.write_text(obj_text(both, np.r_[BALL.faces, BALL.faces + len(Y_UP)]))
+    elif name == "a.stl":
+        balls = [BALL.copy().apply_translation(UTM + move) for move in moves]
+        trimesh.util.concatenate(balls).export(path, "stl_ascii")
+    elif name == "a.glb":
+        scene = trimesh.Scene()
+        for move in moves:
+            pose = trimesh.transformations.translation_matrix(far + move)
+            scene.add_geometry(trimesh.Trimesh(Y_UP, BALL.faces), transform=pose)
+        scene.export(path)
+    else:  # in centimetres, and Y up
+        prims = [
+            f"""def Mesh "m{i}" {{
+            double3 xformOp:translate = {tuple((100 * (far + move)).tolist())}
+            uniform token[] xformOpOrder = ["xformOp:translate"]
+            point3f[] points = {[*map(tuple, (100 * Y_UP).tolist())]}
+            int[] faceVertexCounts = {[3] * len(BALL.faces)}
+            int[] faceVertexIndices = {BALL.faces.ravel().tolist()}
+            }}\n"""
+            for i, move in enumerate(moves)
+        ]
+        path.write_text('#usda 1.0\ndef Xform "all" {\n' + "".join(prims) + "}\n")
+    assert same(read(path) - UTM, np.concatenate([BALL.triangles + move for move in moves]))
+
+
+def test_survey_coordinates_that_blender_rounds_are_refused(tmp_path, read):
+    add().location = UTM
+    with pytest.raises(AissrError, match="round its survey coordinates"):
+        read(save(tmp_path / "a.fbx"))
+
+
+def test_a_cloud_and_a_mesh_in_one_file_both_count(tmp_path, read):
+    cloud = trimesh.PointCloud(trimesh.sample.sample_surface(BALL, 2000, seed=0)[0])
+    trimesh.Scene([cloud, trimesh.creation.box()]).export(tmp_path / "a.glb")
+    on_box = abs(read(tmp_path / "a.glb")).max((1, 2)) < 0.51
+    assert (~on_box).sum() == 2000 and on_box.sum() > 200
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"asset": {"version": "1.0"}, "buffers": {"a": {}}}, "glTF 1.0"),
+        ({"extensionsRequired": ["EXT_new"], "extensionsUsed": ["EXT_new"]}, "EXT_new"),
+    ],
+)
+def test_a_valid_gltf_that_cannot_be_read_gets_its_reason(tmp_path, read, change, cause):
+    add()
+    path = save(tmp_path / "a.gltf")
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(AissrError, match=cause) as error:
+        read(path)
+    assert "damaged" not in str(error.value)

@@ -1,0 +1,1 @@
+"""Readers of the files that Blender has no importer for, or misreads."""
