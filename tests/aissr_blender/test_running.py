@@ -306,3 +306,12 @@ def test_a_refit_is_dropped_if_the_parts_change_meanwhile():
     run.solved.append(run.tasks[0].parts)
     top.location.z = 4
     assert run.deliver(bpy.context) == [] and top.location.z == 4
+
+
+def test_a_far_vertex_is_left_out_and_the_panel_says_so():
+    table = table_mesh()
+    table.data.vertices[0].co = 100, 3, 0
+    select(table)
+    abstract_selected(method="network")
+    assert abs(bounds(*parts_of(results()[0]))).max() < 5
+    assert "left out a point far from the rest" in status.notes[0][1]

@@ -189,3 +189,20 @@ def test_collada_has_its_unit_instances_and_holes_whatever_its_materials(tmp_pat
 def test_collada_that_cannot_be_read_gets_its_reason(tmp_path, text, cause):
     with pytest.raises(AissrError, match=cause):
         read_dae(tmp_path, text)
+
+
+def test_a_collada_skin_is_in_its_bind_pose(tmp_path):
+    def source(name, kind, values, param):
+        return f"""<source id="{name}"><{kind}_array>{values}</{kind}_array><technique_common>
+        <accessor><param name="{param}"/></accessor></technique_common></source>"""
+
+    joint, pose = '<input semantic="JOINT" source="#j" offset="0"/>', np.diag([2, 2, 2, 1])
+    skin = f"""<library_controllers><controller id="c"><skin source="#g">
+    <bind_shape_matrix>{rows(pose)}</bind_shape_matrix>{source("j", "Name", "Bone", "JOINT")}
+    {source("i", "float", rows(np.eye(4)), "TRANSFORM")}{source("w", "float", 1, "WEIGHT")}
+    <joints>{joint}<input semantic="INV_BIND_MATRIX" source="#i"/></joints>
+    <vertex_weights>{joint}<input semantic="WEIGHT" source="#w" offset="1"/>
+    <vcount>{"1 " * 8}</vcount><v>{"0 0 " * 8}</v></vertex_weights>
+    </skin></controller></library_controllers><library_nodes>"""
+    text = dae(nodes='<node><instance_controller url="#c"/></node>')
+    assert covered(*read_dae(tmp_path, text.replace("<library_nodes>", skin))) == 20

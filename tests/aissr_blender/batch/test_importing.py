@@ -12,7 +12,7 @@ import trimesh
 from bpy_extras.io_utils import axis_conversion
 from scipy.spatial import KDTree
 
-from aissr.aissr_blender.batch.importing import empty_scene, operator
+from aissr.aissr_blender.batch.importing import empty_scene, import_file, operator
 from aissr.engine.errors import AissrError
 
 BALL = trimesh.creation.icosphere(2).apply_scale((1, 2, 3)).apply_translation((4, 5, 6))
@@ -417,3 +417,11 @@ def test_a_valid_gltf_that_cannot_be_read_gets_its_reason(tmp_path, read, change
     with pytest.raises(AissrError, match=cause) as error:
         read(path)
     assert "damaged" not in str(error.value)
+
+
+def test_an_obj_that_is_rewritten_keeps_its_materials_for_colliders(tmp_path, tmp_path_factory):
+    (tmp_path / "a.mtl").write_text("newmtl Oak\nKd 0.5 0.25 0\n")
+    text = "mtllib a.mtl\nusemtl Oak\n" + obj_text().replace(".", ",")
+    (tmp_path / "a.obj").write_text(text)
+    (obj,) = import_file(tmp_path / "a.obj", tmp_path_factory.mktemp("copy"), None, True).objects
+    assert obj.active_material.diffuse_color[:3] == (0.5, 0.25, 0)
