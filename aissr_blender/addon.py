@@ -8,22 +8,34 @@ import bpy
 from . import options, preferences, properties
 from .batch import command
 from .handlers import HANDLERS, unwatch_windows, watch_windows
-from .ui import assets, binding, colliders, engine, panels, parts, solving
+from .ui import adding, assets, binding, colliders, controls, engine, panels, parts, solving
 from .ui.status import status
 
 CLASSES: list[Any] = [
     cls
-    for module in (preferences, options, engine, solving, parts, assets, panels, binding, colliders)
+    for module in (
+        preferences,
+        options,
+        engine,
+        solving,
+        parts,
+        adding,
+        assets,
+        panels,
+        binding,
+        colliders,
+    )
     for cls in module.CLASSES
 ]
 MENUS: dict[str, Any] = {
-    "VIEW3D_MT_mesh_add": parts.add_menu,
+    "VIEW3D_MT_mesh_add": adding.add_menu,
     "TOPBAR_MT_file_import": assets.import_menu,
 }
 
 
 def register() -> None:
     properties.register()
+    controls.register()
     for cls in CLASSES:
         bpy.utils.register_class(cls)
     bpy.types.Scene.aissr = bpy.props.PointerProperty(type=options.AISSR_Options)  # type: ignore[attr-defined]
@@ -50,6 +62,7 @@ def unregister() -> None:
     del bpy.types.Scene.aissr  # type: ignore[attr-defined]
     for cls in reversed(CLASSES):
         bpy.utils.unregister_class(cls)
+    controls.unregister()
     properties.unregister()
     # After an upgrade, Blender reloads only the package's root, and would keep running old code.
     if preferences.PACKAGE.startswith("bl_ext."):

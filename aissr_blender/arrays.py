@@ -1,9 +1,10 @@
 """Blender's collections and matrices as numpy arrays, and back."""
 
 import zlib
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from bpy.types import FloatVectorAttribute, Mesh
 from mathutils import Matrix
 
 
@@ -16,6 +17,17 @@ def read(items: Any, name: str, width: int = 1, dtype: type = np.float32) -> np.
 
 def write(items: Any, name: str, values: np.ndarray, dtype: type = np.float32) -> None:
     items.foreach_set(name, np.ascontiguousarray(values, dtype).ravel())
+
+
+def read_attribute(mesh: Mesh, name: str) -> np.ndarray:
+    """(V, 3)"""
+    return read(cast(FloatVectorAttribute, mesh.attributes[name]).data, "vector", 3)
+
+
+def write_attribute(mesh: Mesh, name: str, vectors: np.ndarray) -> None:
+    """One that the mesh lacks is made, with a vector (3,) for each vertex."""
+    attribute = mesh.attributes.get(name) or mesh.attributes.new(name, "FLOAT_VECTOR", "POINT")
+    write(cast(FloatVectorAttribute, attribute).data, "vector", vectors)
 
 
 def transformed(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -8,11 +8,13 @@ import numpy as np
 from ..engine.result.abstraction import Abstraction
 from . import naming, palette
 from .arrays import translation
-from .kinds.joints import find_joints, joint_frame
+from .kinds.joints import find_pivots, pivot_frame
 from .kinds.links import flip_mirror_twins
-from .kinds.meshes import new_mesh, shape_of
-from .properties import FORMAT_VERSION, is_part
+from .kinds.meshes import new_mesh
+from .properties import RESULT_VERSION, is_part
 from .transforms import MIRROR, set_pose
+
+UPRIGHT = 0.8  # the cosine from which an axis counts as vertical
 
 
 def build(
@@ -40,16 +42,16 @@ def build(
         size = float(np.linalg.norm(high - low)) / 8
         base = _add_root(collection, base @ translation(foot), size) @ translation(-foot)
 
-    # A kind with a joint has its origin there, so that it also turns and scales about it.
-    joints = find_joints(abstraction)
-    for index, (geometry, joint) in enumerate(zip(abstraction.kinds, joints, strict=True)):
+    # A kind with a pivot has its origin there, so that it also turns and scales about it.
+    ends = find_pivots(abstraction)
+    for index, (primitive, end) in enumerate(zip(abstraction.kinds, ends, strict=True)):
         twins = [(i, part) for i, part in enumerate(abstraction.parts) if part.kind == index]
         if not twins:
             continue
-        word = naming.describe(geometry, twins[0][1].matrix)
-        pivot = joint_frame(shape_of(geometry), joint)
+        word = primitive.noun(abs(twins[0][1].matrix[2, :3]) > UPRIGHT)
+        pivot = pivot_frame(primitive.deformation, end)
         mesh_name = naming.unique(f"{name}_{word}", bpy.data.meshes)
-        mesh = new_mesh(mesh_name, geometry, np.linalg.inv(pivot), joint)
+        mesh = new_mesh(mesh_name, primitive, np.linalg.inv(pivot), end)
         mesh.materials.append(palette.new_material(mesh_name, index))
         for number, part in twins:
             obj = _add_part(collection, mesh, base @ part.matrix @ pivot)
@@ -74,7 +76,7 @@ def new_result(name: str, fit: float, parent: bpy.types.Collection | None) -> An
     """An empty one."""
     taken = {*bpy.data.collections.keys(), *bpy.data.objects.keys()}
     collection: Any = bpy.data.collections.new(naming.unique(f"{name}_Parts", taken))
-    collection.aissr.version, collection.aissr.fit = FORMAT_VERSION, fit
+    collection.aissr.version, collection.aissr.fit = RESULT_VERSION, fit
     collection.aissr.title = name
     scene: Any = bpy.context.scene
     (parent or scene.collection).children.link(collection)

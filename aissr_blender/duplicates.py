@@ -8,7 +8,7 @@ from .binding.binder import forget_binding, restore_looks
 from .binding.keys import key_of
 from .building import new_result
 from .kinds.links import by_kind, christen, name_copy
-from .properties import FORMAT_VERSION, is_bound, is_local, is_part, stored
+from .properties import is_bound, is_kind, is_local, is_part, stored
 from .results import holders_of, is_result, members_of, results_in
 from .transforms import world_of
 
@@ -96,8 +96,8 @@ def adopt_kinds(meshes: list[bpy.types.Mesh], scene: bpy.types.Scene) -> None:
 
 def _is_fresh_copy(mesh: bpy.types.Mesh) -> bool:
     """An appended kind can have such a name too, but it comes with a material of its own."""
-    original = bpy.data.meshes.get(naming.without_suffix(mesh.name))
-    ours = mesh.aissr.version == FORMAT_VERSION and is_local(mesh)  # type: ignore[attr-defined]
+    original: bpy.types.Mesh | None = bpy.data.meshes.get(naming.without_suffix(mesh.name))
+    ours = is_kind(mesh) and is_local(mesh)
     if not ours or original is None or original == mesh:
         return False
     return mesh.materials[:] == original.materials[:]

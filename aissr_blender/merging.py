@@ -8,8 +8,7 @@ import numpy as np
 
 from . import naming
 from .arrays import read, write
-from .kinds.meshes import BAKED, UNIT
-from .properties import MOVES, REST
+from .properties import BAKED, MOVES, REST, UNIT
 from .reading import shown_by
 from .sources import unhidden
 from .transforms import set_pose, transform_mesh

@@ -6,12 +6,7 @@ from itertools import count
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ..engine.primitives import superquadric
-from ..engine.primitives.base import Primitive as Geometry
-from ..engine.primitives.free_form import FreeForm
-from ..engine.primitives.superquadric import Superquadric
 from .properties import stored
 
 LONGEST_STEM = 36  # bytes: Blender 4 cuts names at 63
@@ -74,20 +69,3 @@ def numbered(name: str, taken: Any) -> str:
 def _names(taken: Any) -> Container[str]:
     """Blender searches its collections from the start for each name."""
     return set(taken.keys()) if hasattr(taken, "keys") else taken
-
-
-def describe(geometry: Geometry, matrix: np.ndarray) -> str:
-    """One word for a part's form and stance."""
-    if isinstance(geometry, FreeForm):
-        return "Piece"
-    size = np.array(geometry.size)
-    thin, middle, long = np.argsort(size, kind="stable")
-    upright = abs(matrix[2, :3]) > 0.8
-    profile, section = geometry.exponents if isinstance(geometry, Superquadric) else (0, 0)
-    if isinstance(geometry, Superquadric) and np.hypot(*geometry.shape[superquadric.BEND]) > 0.8:
-        return "Arc"
-    if size[long] > 3 * size[middle] and size[long] * size[thin] > size[middle] ** 2:
-        return "Post" if upright[long] else "Rod" if section > 0.6 else "Beam"
-    if size[middle] > 3 * size[thin]:
-        return "Disc" if section > 0.6 and thin == 2 else "Slab" if upright[thin] else "Panel"
-    return "Block" if section <= 0.6 else "Ball" if profile > 0.6 else "Cylinder"

@@ -1,5 +1,6 @@
 """The panel's settings, on `scene.aissr`. The operator has the same ones, for scripts."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ _CHOICES = {
     "instance": ("Instance", "Each part has a shape of its own", 2),
 }
 _PER_CALL: Any = {"SKIP_SAVE"}
-_RELATIVE = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
+BLEND_RELATIVE: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 
 
 def _choice(name: str, allowed: tuple[str, ...]) -> Any:
@@ -84,7 +85,7 @@ class Options:
         name="Weights",
         description="A network of your own, as a .safetensors file. Empty for the built-in one",
         subtype="FILE_PATH",
-        options=_PER_CALL | _RELATIVE,
+        options=_PER_CALL | BLEND_RELATIVE,
     )
 
 
@@ -103,7 +104,7 @@ def chosen(scene: Any, operator: Any = None) -> dict[str, Any]:
 
 
 def engine_settings(options: dict[str, Any]) -> Settings:
-    same = ("method", "max_parts", "detail", "link_repeats", "abstraction", "refine", "parts")
+    same = {field.name for field in fields(Settings)} & options.keys() - {"weights"}
     weights = options["weights"] and str(Path(bpy.path.abspath(options["weights"])).absolute())
     return Settings(
         **{name: options[name] for name in same},

@@ -1,9 +1,9 @@
 """What the add-on stores in a .blend: `mesh.aissr` for a kind, `collection.aissr` for a result.
 
-The modules behind the sliders load numpy, so they are imported on first use.
+The properties that act when they are set, such as the sliders, are added by `ui.controls`.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import (
@@ -18,18 +18,36 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..engine.primitives import superquadric
-from ..engine.primitives.sliders import RESOLUTION
+from ..engine.primitives import PART_TYPES
 
-FORMAT_VERSION = 1  # of both groups; 0 marks a mesh or a collection that is not ours
+PART_VERSION = 2  # 0 marks a mesh that is not ours
+RESULT_VERSION = 1  # and a collection
 BINDING_VERSION = 1  # 0 marks a result that is not bound
+UNIT = ".aissr_unit"  # on a kind's mesh: each vertex's coordinates in the primitive's grid
+BAKED = ".aissr_baked"  # and where the formulas last put it
 REST = ".aissr_rest"  # on a bound mesh: where each vertex lay on the parts, in the root's space
 MOVES = ".aissr_moves"  # and how far the parts have moved it
 STATIC: Any = set()  # no keyframes, which would not rebuild the mesh
 
 
+def kind_of(mesh: bpy.types.Mesh) -> "AISSR_Kind":
+    """`mesh.aissr`, which Blender's type stubs do not know."""
+    return mesh.aissr  # type: ignore[attr-defined]
+
+
+def stored(collection: bpy.types.Collection) -> "AISSR_Result":
+    """`collection.aissr`"""
+    return collection.aissr  # type: ignore[attr-defined]
+
+
+def is_kind(mesh: bpy.types.Mesh) -> bool:
+    """False for one that only a newer AISSR can read."""
+    kind = kind_of(mesh)
+    return bool(0 < kind.version <= PART_VERSION and kind.type in PART_TYPES)
+
+
 def is_part(obj: Any) -> bool:
-    return bool(obj and obj.type == "MESH" and obj.data.aissr.version == FORMAT_VERSION)
+    return bool(obj and obj.type == "MESH" and is_kind(obj.data))
 
 
 def is_local(block: bpy.types.ID) -> bool:
@@ -46,92 +64,21 @@ def is_muted(obj: bpy.types.Object) -> bool:
     return bool(obj.aissr_muted)  # type: ignore[attr-defined]
 
 
-def stored(collection: bpy.types.Collection) -> "AISSR_Result":
-    """`collection.aissr`, which Blender's type stubs do not know."""
-    return collection.aissr  # type: ignore[attr-defined]
-
-
-def _slider(which: slice, **options: Any) -> Any:
-    """A view of some of the kind's nine numbers, which reshapes the mesh when it is set."""
-
-    def get(kind: Any) -> tuple[float, ...]:
-        from .kinds.state import has_sliders, read_state
-
-        if which == superquadric.SIZE and has_sliders(kind.id_data):
-            return tuple(read_state(kind.id_data).size)
-        return tuple(kind.shape[which])
-
-    def put(kind: Any, values: Any) -> None:
-        from .kinds.sliders import set_numbers
-
-        if kind.type == "superquadric" or which == superquadric.SIZE:
-            set_numbers(kind.id_data, which, values)
-
-    count = which.stop - which.start
-    return FloatVectorProperty(size=count, get=get, set=put, options=STATIC, **options)
-
-
-def _set_resolution(kind: Any, resolution: int) -> None:
-    from .kinds.resolution import set_resolution
-
-    set_resolution(kind.id_data, resolution)
-
-
 class AISSR_Kind(bpy.types.PropertyGroup):
-    version: IntProperty()
-    type: StringProperty()  # a key of `engine.geometry.GEOMETRY_TYPES`
-    shape: FloatVectorProperty(size=9)  # the numbers of `engine.superquadric`
-    frame: FloatVectorProperty(size=16)  # see `kinds.meshes`
-    grid: IntProperty()  # the resolution
-    layout: StringProperty()  # a checksum of the faces and UVs as they were made
-    edits: StringProperty()  # hand edits, at the resolution at which they were made
+    if TYPE_CHECKING:
+        id_data: bpy.types.Mesh
 
-    size: _slider(
-        superquadric.SIZE,
-        name="Size",
-        description="The full size along the part's own axes",
-        subtype="XYZ_LENGTH",
-        min=1e-6,
-        soft_min=1e-3,
-        step=1,
-        precision=3,
-    )
-    roundness: _slider(
-        superquadric.EXPONENTS,
-        name="Roundness",
-        description="Of the ends, and of the cross-section: 0 is square, 1 round and 2 pointed",
-        min=superquadric.EXPONENT_RANGE[0],
-        max=superquadric.EXPONENT_RANGE[1],
-        default=(1, 1),
-    )
-    taper: _slider(
-        superquadric.TAPER,
-        name="Taper",
-        description="Widen one end of the part's Z axis, and narrow the other",
-        min=-superquadric.MAX_TAPER,
-        max=superquadric.MAX_TAPER,
-    )
-    bend: _slider(
-        superquadric.BEND,
-        name="Bend",
-        description="How far the part's Z axis turns from end to end",
-        unit="ROTATION",
-        min=-superquadric.MAX_BEND,
-        max=superquadric.MAX_BEND,
-        step=100,
-        precision=1,
-    )
-    resolution: IntProperty(
-        name="Resolution",
-        description="Faces along each edge",
-        min=1,
-        soft_max=24,
-        max=int(RESOLUTION.high),
-        default=6,
-        get=lambda kind: kind.grid,
-        set=_set_resolution,
-        options=STATIC,
-    )
+    version: IntProperty()
+    type: StringProperty()  # a key of `PART_TYPES`
+    primitive: StringProperty()  # its fields, as JSON
+    base: StringProperty()  # the same of the primitive whose grid the mesh has, if that differs
+    frame: FloatVectorProperty(size=16)  # from the primitive's space to the mesh's
+    layout: StringProperty()  # a checksum of the faces and UVs as they were made
+    creases: StringProperty(default="00000000")  # and of the sharp edges. This is that of none.
+    edits: StringProperty()  # hand edits, with the primitive on whose grid they were made
+    shape: FloatVectorProperty(size=9)  # these two are version 1's
+    grid: IntProperty()
+
     joint: EnumProperty(
         name="Hold",
         description="What stays in place while the sliders change",
@@ -153,6 +100,7 @@ class AISSR_Handle(bpy.types.PropertyGroup):
     part: PointerProperty(type=bpy.types.Object)
     rest: FloatVectorProperty(size=25)  # its `binding.poses.Pose` at binding
     last: FloatVectorProperty(size=25)  # and at the last update
+    primitive: StringProperty()  # at binding, for when the part is deleted. 0.1 left it empty.
     display_type: StringProperty()  # these three are the part's own, from before the binding
     show_in_front: BoolProperty()
     hide_render: BoolProperty()
@@ -168,13 +116,6 @@ class AISSR_Target(bpy.types.PropertyGroup):
     basis: StringProperty()  # a checksum of the vertices that the frame is right for
 
 
-def _follow(binding: Any, context: Any) -> None:
-    from .binding.following import follow
-
-    if is_bound(binding.id_data):
-        follow(binding.id_data)
-
-
 class AISSR_Binding(bpy.types.PropertyGroup):
     version: IntProperty()
     handles: CollectionProperty(type=AISSR_Handle)
@@ -182,30 +123,8 @@ class AISSR_Binding(bpy.types.PropertyGroup):
     weights: StringProperty()  # see `binding.weights`
     signature: StringProperty()  # a checksum of what they were found for
 
-    blend: FloatProperty(
-        name="Blend",
-        description="How far a joint's blend reaches, as a share of the source's diagonal",
-        subtype="PERCENTAGE",
-        min=0.1,
-        soft_max=20,
-        max=100,
-        default=3,
-        precision=1,
-        update=_follow,
-        options=STATIC,
-    )
-
-
-def _get_view(result: Any) -> int:
-    from .viewing import VIEWS, view_of
-
-    return VIEWS.index(view_of(result.id_data))
-
-
-def _set_view(result: Any, index: int) -> None:
-    from .viewing import VIEWS, switch_view
-
-    switch_view(result.id_data, VIEWS[index])
+    if TYPE_CHECKING:
+        blend: float
 
 
 class AISSR_Result(bpy.types.PropertyGroup):
@@ -221,18 +140,6 @@ class AISSR_Result(bpy.types.PropertyGroup):
     labels: StringProperty()  # see `segments`
     colours: StringProperty(default="KIND")
     binding: PointerProperty(type=AISSR_Binding)
-
-    view: EnumProperty(
-        name="Show",
-        items=[
-            ("SOURCE", "Source", "Show the source alone"),
-            ("PARTS", "Parts", "Show the parts alone"),
-            ("BOTH", "Both", "Show the parts on the source"),
-        ],
-        get=_get_view,
-        set=_set_view,
-        options=STATIC,
-    )
 
     @property
     def root(self) -> Any:

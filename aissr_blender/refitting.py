@@ -1,13 +1,14 @@
 """The run behind Refit: the parts as the user has left them, snapped back onto the source."""
 
+from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ..engine.errors import AissrError
-from ..engine.primitives.base import Primitive as Geometry
-from ..engine.primitives.superquadric import SIZE, Superquadric
+from ..engine.primitives.base import Primitive
+from ..engine.primitives.sliders import RESOLUTION
 from ..engine.result.abstraction import Abstraction, Part
 from ..engine.settings import MOST_PARTS, Settings
 from . import results, segments
@@ -50,19 +51,20 @@ def _kinds(result: Any) -> dict[Any, list[Any]]:
 
 def abstraction_of(result: Any) -> Abstraction:
     """The parts in world space. Twins that were scaled apart start from their mean size."""
-    kinds: list[Geometry] = []
+    kinds: list[Primitive] = []
     parts = []
     found = _kinds(result)
     spare_class = max(part.aissr_class for twins in found.values() for part in twins) + 1
     for index, (mesh, twins) in enumerate(found.items()):
-        if mesh.aissr.type != Superquadric.type or not has_sliders(mesh):
-            raise AissrError(f"Refit needs superquadrics, and {twins[0].name} is not one")
+        if not has_sliders(mesh):
+            raise AissrError(f"Refit cannot reshape {twins[0].name}, because it was remeshed")
         state = read_state(mesh)
         matrices = [world_of(part) @ state.frame for part in twins]
-        state.shape[SIZE] *= np.mean([axis_lengths(matrix) for matrix in matrices], axis=0)
-        if not state.shape[SIZE].all():
+        scale = np.mean([axis_lengths(matrix) for matrix in matrices], axis=0)
+        if not scale.all():
             raise AissrError(f"{twins[0].name} has a scale of zero")
-        kinds.append(Superquadric.from_shape(state.shape))
+        even = state.primitive.scaled(float(np.median(scale)))
+        kinds.append(replace(even, size=tuple(scale * state.primitive.size)))
         for part, matrix in zip(twins, matrices, strict=True):
             semantic = part.aissr_class if part.aissr_class >= 0 else spare_class + index
             parts.append(Part(index, rigid(matrix), semantic))
@@ -75,17 +77,15 @@ def apply(abstraction: Abstraction, result: Any) -> None:
     """Give the result's own objects and meshes the poses and shapes of a refit."""
     scale = float(axis_lengths(world_of(result.aissr.root)).mean())
     poses: dict[Any, np.ndarray] = {}
-    for (mesh, twins), geometry in zip(_kinds(result).items(), abstraction.kinds, strict=True):
-        assert isinstance(geometry, Superquadric)
+    for (mesh, twins), fitted in zip(_kinds(result).items(), abstraction.kinds, strict=True):
         if mesh.users - mesh.use_fake_user > len(twins):  # another result shares it
             mesh = mesh.copy()
             name_copy(mesh)
         state = read_state(mesh)
         state.absorb_scale()
         state.frame = rigid(state.frame)
-        shape = geometry.shape
-        shape[SIZE] /= scale
-        unframe = scaling(scale) @ np.linalg.inv(reshape(mesh, state, shape))
+        primitive = _divided_like(state.primitive, fitted.scaled(1 / scale))
+        unframe = scaling(scale) @ np.linalg.inv(reshape(mesh, state, primitive))
         for obj in twins:
             part = abstraction.parts[len(poses)]
             obj.data, obj.aissr_part, obj.aissr_class = mesh, len(poses), part.semantic
@@ -96,3 +96,11 @@ def apply(abstraction: Abstraction, result: Any) -> None:
         hold_in_place(others, before[obj], matrix)
         set_world(obj, matrix, poses.get(obj.parent))
     result.aissr.fit = abstraction.fit
+
+
+def _divided_like(old: Primitive, new: Primitive) -> Primitive:
+    """The resolution and the switches are the user's choice, and not the fit's."""
+    kept = (
+        s.field for s in new.sliders if s in old.sliders and (s == RESOLUTION or s.unit == "switch")
+    )
+    return replace(new, **{name: getattr(old, name) for name in kept})

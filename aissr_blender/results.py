@@ -11,15 +11,16 @@ import numpy as np
 
 from ..engine.errors import AissrError
 from .arrays import checksum, read, transformed
+from .kinds.handwork import has_own_normals
 from .ownership import Users, changed_settings, dependents, users_of
 from .palette import is_generated
-from .properties import FORMAT_VERSION, is_local, is_part, stored
+from .properties import RESULT_VERSION, is_kind, is_local, is_part, stored
 from .rna import custom_keys
 from .transforms import world_of
 
 
 def is_result(collection: Any) -> bool:
-    return bool(collection.aissr.version == FORMAT_VERSION)
+    return bool(collection.aissr.version == RESULT_VERSION)
 
 
 def results_in(scene: Any) -> list[Any]:
@@ -173,6 +174,8 @@ def fingerprint(result: Any) -> str:
     blocks = [result, *members_of(result), *meshes, *filter(is_generated, materials)]
     # These add nothing for an unedited result, so that the stamps of version 0.1 hold.
     facts += [[block.name, changes] for block in blocks if (changes := changed_settings(block))]
+    own_normals = (m for m in meshes if is_kind(m) and not m.is_editmode and has_own_normals(m))
+    facts += [[mesh.name, checksum(read(mesh.corner_normals, "vector", 3))] for mesh in own_normals]
     facts += _layer_settings(result)
     used = outside_users(result).items()
     facts += sorted([obj.name, *sorted(user.name for user in own)] for obj, own in used if own)

@@ -10,6 +10,7 @@ import numpy as np
 from ...engine.errors import AissrError
 from .. import naming, rendering, results
 from ..arrays import transformed
+from ..kinds.storage import dumps, primitive_of
 from ..merging import copy_meshes, joined
 from ..properties import BINDING_VERSION, is_bound, is_local, stored
 from ..reading import read_pieces
@@ -51,7 +52,7 @@ def bind(result: Any) -> None:
     for part in results.parts_of(result):
         rendering.unmute(part)  # so that the handle notes the user's own setting
         handle = binding.handles.add()
-        handle.part = part
+        handle.part, handle.primitive = part, dumps(primitive_of(part.data))
         handle.rest = handle.last = pose_numbers(part, root)
         for name, value in HANDLE_LOOK.items():
             setattr(handle, name, getattr(part, name))

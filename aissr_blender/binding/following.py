@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.primitives.superquadric import Superquadric
+from ...engine.meshes.cube import cube_grid
+from ...engine.meshes.triangles import triangulate
 from ..arrays import checksum, read, transformed
+from ..kinds.storage import loads
 from ..properties import AISSR_Binding, is_part
 from .keys import has_moves, key_of, note_moves, rest_of, track_key, write_key
 from .poses import Grip, Pose, pose_numbers, to_root
@@ -95,7 +97,7 @@ def _rig(result: Any, targets: list[Any], rests: list[np.ndarray]) -> Rig:
     binding = result.aissr.binding
     poses = [Pose.load(handle.rest) for handle in binding.handles]
     signature = checksum(
-        *rests, *(array for pose in poses for array in pose), np.array(binding.blend)
+        *rests, *(np.array(h.rest, float) for h in binding.handles), np.array(binding.blend)
     )
     rig = _rigs.get(result.session_uid)
     if rig and rig.signature == signature == binding.signature:
@@ -118,8 +120,12 @@ def _rest_surface(handle: Any, root: Any) -> Surface:
     """The part's mesh, carried back to where it was at binding."""
     part, rest = handle.part, Pose.load(handle.rest)
     if not _exists(part) or not part.data.polygons:
-        vertices, faces = Superquadric.from_shape(rest.shape).mesh()
-        return Surface((transformed(rest.matrix, vertices), faces), rest.matrix)
+        unit, faces = cube_grid(6)
+        if handle.primitive:
+            unit, faces = loads(handle.primitive).grid()
+            unit = loads(handle.primitive).unit_surface(unit)
+        vertices = transformed(rest.matrix, rest.deformation.apply(unit))
+        return Surface((vertices, triangulate(faces)), rest.matrix)
     vertices = transformed(to_root(part, root), read(part.data.vertices, "co", 3))
     vertices = Grip(Pose.load(handle.last), vertices).at(rest)
     return Surface((vertices, _triangles(part.data)), rest.matrix)

@@ -12,7 +12,6 @@ from ...engine.colliders.targets import COLLIDERS
 from ...engine.colliders.urdf import foreign_meshes
 from ...engine.errors import AissrError
 from ...engine.meshes.triangles import Mesh
-from ...engine.primitives.superquadric import Superquadric
 from ..arrays import scaling, transformed, translation
 from ..kinds.meshes import has_own_layout
 from ..kinds.state import has_sliders, read_state
@@ -66,26 +65,27 @@ def _placed(result: Any) -> list[Placed]:
     parts = sorted(parts_of(result), key=lambda part: part.name)
     with unhidden(parts) as depsgraph:
         shown = read_pieces(parts, depsgraph)
-    kinds: dict[Any, Placed] = {}
+    kinds: dict[Any, tuple[list[Mesh], np.ndarray]] = {}
     placed = []
     for part, pieces in shown.items():
         for piece in (piece for piece in pieces if len(piece.triangles)):
             key = id(piece.vertices) if part.modifiers else part.data
             if key not in kinds:
                 kinds[key] = _unframed(part, piece)
-            placed.append((kinds[key][0], piece.matrix @ kinds[key][1]))
+            meshes, frame = kinds[key]
+            placed += [(mesh, piece.matrix @ frame) for mesh in meshes]
     if not placed:
         raise AissrError(f"the result {result.name} has no parts")
     return placed
 
 
-def _unframed(part: Any, piece: Piece) -> tuple[Mesh, np.ndarray]:
-    """The part's mesh along its kind's own axes, and the matrix from there to the object's."""
+def _unframed(part: Any, piece: Piece) -> tuple[list[Mesh], np.ndarray]:
+    """The part's meshes along its kind's own axes, and the matrix from there to the object's."""
     mesh = part.data
     if not has_sliders(mesh):
-        return (piece.vertices.astype(float), piece.triangles), np.eye(4)
+        return [(piece.vertices.astype(float), piece.triangles)], np.eye(4)
     state = read_state(mesh)
     changed = state.is_edited or part.modifiers or mesh.shape_keys or has_own_layout(mesh)
-    if mesh.aissr.type == Superquadric.type and not changed:
-        return Superquadric.from_shape(state.shape).convex_pieces()[0], state.frame
-    return (transformed(np.linalg.inv(state.frame), piece.vertices), piece.triangles), state.frame
+    if not changed:
+        return state.primitive.convex_pieces(), state.frame
+    return [(transformed(np.linalg.inv(state.frame), piece.vertices), piece.triangles)], state.frame

@@ -14,10 +14,12 @@ from ..ownership import dependents, discard_materials, is_untouched, users_of
 from ..properties import is_local, is_part
 from ..transforms import MIRROR, rigid, transform_mesh
 from .attachments import axes_obstacle, move_axes, vertex_obstacle
-from .joints import ENDS, joint_frame
+from .handwork import handwork
+from .joints import ENDS, pivot_frame
 from .meshes import has_own_layout, unwrap
-from .resolution import handwork
+from .shading import has_own_creases, note_creases
 from .state import State, has_sliders, read_state
+from .storage import primitive_of
 
 
 def by_kind(objects: Iterable[Any]) -> dict[Any, list[Any]]:
@@ -108,7 +110,9 @@ def _alignment(old: State, new: State, joint: str) -> np.ndarray:
         axis, sign = ENDS[joint]
         direction = sign * move[axis, :3]
         end = next(name for name, (a, s) in ENDS.items() if direction[a] == s)
-        offset = joint_frame(old.shape, joint) - move @ joint_frame(new.shape, end)
+        offset = pivot_frame(old.primitive.deformation, joint) - move @ pivot_frame(
+            new.primitive.deformation, end
+        )
         move[:3, 3] = offset[:3, 3]
     return move
 
@@ -127,11 +131,13 @@ def flip_mirror_twins(objects: Iterable[Any]) -> tuple[int, dict[str, str]]:
         if len(mirrored) < mesh.users:
             flipped = mesh.copy()
             naming.give(flipped, naming.unique(f"{mesh.name}_Flipped", bpy.data.meshes))
-        ours = not has_own_layout(flipped)
+        ours, creases = not has_own_layout(flipped), not has_own_creases(flipped)
         transform_mesh(flipped, MIRROR)
         flipped.aissr.frame = (MIRROR @ np.reshape(flipped.aissr.frame, (4, 4))).ravel()
+        if creases:
+            note_creases(flipped)
         if ours:
-            unwrap(flipped)
+            unwrap(flipped, primitive_of(flipped))
         for part in mirrored:
             part.data = flipped
             move_axes(part, MIRROR)

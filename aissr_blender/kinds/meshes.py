@@ -1,121 +1,90 @@
-"""Write a geometry into a mesh, and read it back.
+"""Write a primitive into a mesh.
 
-Beside its position, each vertex stores where it comes from (a point of the cube, or of a free-form
-mesh at unit size) and where the formulas last put it. A *frame* is the (4, 4) matrix from the
-formulas' space into the mesh's; whatever it does not explain is a hand edit.
+Beside its position, each vertex stores its coordinates in the primitive's grid, and where the
+formulas last put it. A *frame* is the (4, 4) matrix from the formulas' space into the mesh's;
+whatever it does not explain is a hand edit.
 """
-
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Mesh
 
-from ...engine.meshes.cube import cube_grid
-from ...engine.meshes.uvs import cube_uvs, projected_uvs
-from ...engine.primitives import superquadric
-from ...engine.primitives.base import Primitive as Geometry
-from ...engine.primitives.free_form import FreeForm
-from ...engine.primitives.superquadric import Superquadric
+from ...engine.primitives.base import Primitive
 from .. import naming
-from ..arrays import checksum, read, transformed, write
-from ..properties import FORMAT_VERSION
-from .shading import weighted_normals
+from ..arrays import checksum, read, transformed, write, write_attribute
+from ..properties import BAKED, UNIT, kind_of
+from .shading import corner_faces, shade, shade_flat
+from .storage import store
 
-UNIT, BAKED = ".aissr_unit", ".aissr_baked"
 UV_MAP = "UVMap"
-FLIPPED_QUAD = [0, 3, 2, 1]
-PLAIN = (1.0, 1.0, 0.0, 0.0, 0.0, 0.0)  # the six numbers that only a superquadric uses
 
 
-def new_mesh(name: str, geometry: Geometry, frame: np.ndarray, joint: str = "NONE") -> Any:
-    mesh: Any = bpy.data.meshes.new(name)
+def new_mesh(name: str, primitive: Primitive, frame: np.ndarray, pivot: str = "NONE") -> Mesh:
+    mesh = bpy.data.meshes.new(name)
     naming.give(mesh, mesh.name)
-    mesh.aissr.joint = joint
-    fill(mesh, geometry, frame)
+    kind_of(mesh).joint = pivot
+    fill(mesh, primitive, frame)
     return mesh
 
 
 def fill(
-    mesh: Any, geometry: Geometry, frame: np.ndarray, edits: Any = 0.0, flat: bool = False
+    mesh: Mesh,
+    primitive: Primitive,
+    frame: np.ndarray,
+    edits: np.ndarray | float = 0.0,
+    flat: bool = False,
 ) -> None:
     """Replace the mesh's vertices and faces. `edits` (V, 3) are added to the positions."""
-    baked, faces = geometry.mesh()
+    unit, faces = primitive.grid()
+    baked, sizes = primitive.surface(unit), (faces >= 0).sum(axis=1)
     if np.linalg.det(frame) < 0:
         faces = np.roll(faces[:, ::-1], 1, axis=1)  # as Blender flips a face
     mesh.clear_geometry()
     mesh.vertices.add(len(baked))
-    mesh.loops.add(faces.size)
+    mesh.loops.add(sizes.sum())
     mesh.polygons.add(len(faces))
     write(mesh.vertices, "co", transformed(frame, baked) + edits)
-    write(mesh.loops, "vertex_index", faces, np.int32)
-    write(mesh.polygons, "loop_start", np.arange(0, faces.size, faces.shape[1]), np.int32)
+    write(mesh.loops, "vertex_index", faces[faces >= 0], np.int32)
+    write(mesh.polygons, "loop_start", sizes.cumsum() - sizes, np.int32)
     mesh.update(calc_edges=True)
 
-    kind = mesh.aissr
-    kind.version, kind.type, kind.shape = FORMAT_VERSION, geometry.type, shape_of(geometry)
-    kind.frame = frame.ravel()
-    kind.grid = geometry.resolution if isinstance(geometry, Superquadric) else 1
-    unit = geometry.vertices if isinstance(geometry, FreeForm) else cube_grid(kind.grid)[0]
-    for name, values in ((UNIT, np.asarray(unit)), (BAKED, baked)):
-        write(mesh.attributes.new(name, "FLOAT_VECTOR", "POINT").data, "vector", values)
+    store(mesh, primitive, frame, primitive)
+    write_attribute(mesh, UNIT, unit)
+    write_attribute(mesh, BAKED, baked)
     mesh.uv_layers.new(name=UV_MAP, do_init=False)
-    unwrap(mesh)
-    if flat or (kind.grid <= 2 and kind.type != FreeForm.type):  # too coarse to have a bevel
-        mesh.shade_flat()
+    unwrap(mesh, primitive)
+    if flat:
+        shade_flat(mesh)
     else:
-        mesh.shade_smooth()
-        set_normals(mesh)
+        shade(mesh, primitive.crease_angle)
 
 
-def unwrap(mesh: Any) -> None:
-    """Lay out the UVs of a mesh whose faces are still those that `fill` made."""
-    positions = read(mesh.vertices, "co", 3).astype(float)
-    if mesh.aissr.type == FreeForm.type:
-        uvs = projected_uvs(positions, faces_of(mesh))
-    else:
-        uvs = cube_uvs(positions, mesh.aissr.grid)
-        flipped = faces_of(mesh)[:, 1] != cube_grid(mesh.aissr.grid)[1][:, 1]
-        uvs[flipped] = uvs[flipped][:, FLIPPED_QUAD]
-        if flipped.all():
-            uvs[..., 0] = 1 - uvs[..., 0]
+def unwrap(mesh: Mesh, primitive: Primitive) -> None:
+    """Lay out the UVs, if the mesh has the faces of the primitive's grid, flipped or not."""
+    unit, faces = primitive.grid()
+    sizes, owners = (faces >= 0).sum(axis=1), corner_faces(mesh)
+    if len(unit) != len(mesh.vertices) or not np.array_equal(np.bincount(owners), sizes):
+        return
+    matches = faces[owners] == read(mesh.loops, "vertex_index", 1, np.int32)[:, None]
+    if not matches.any(axis=1).all():
+        return
+    slots, starts = matches.argmax(axis=1), sizes.cumsum() - sizes
+    uvs = primitive.uvs(read(mesh.vertices, "co", 3).astype(float))[owners, slots]
+    if ((slots[starts + 1] - slots[starts]) % sizes != 1).all():  # it is mirrored
+        uvs[:, 0] = 1 - uvs[:, 0]
     # Writing through `uv_layers` would also change copies of the mesh, and the undo history.
-    write(mesh.attributes[UV_MAP].data, "vector", uvs)
-    mesh.aissr.layout = _layout(mesh)
+    write_attribute(mesh, UV_MAP, uvs)
+    kind_of(mesh).layout = _layout(mesh)
 
 
-def has_own_layout(mesh: Any) -> bool:
+def has_own_layout(mesh: Mesh) -> bool:
     """Whether the user has changed the faces or the UVs."""
-    return UV_MAP not in mesh.uv_layers or _layout(mesh) != mesh.aissr.layout
+    return UV_MAP not in mesh.uv_layers or _layout(mesh) != kind_of(mesh).layout
 
 
-def _layout(mesh: Any) -> str:
+def _layout(mesh: Mesh) -> str:
     """Flipping faces, as applying a negative scale does, leaves it the same."""
     corners = read(mesh.loops, "vertex_index", 1, np.int32)
-    sizes = read(mesh.polygons, "loop_total", 1, np.int32)
-    order = np.lexsort((corners, np.repeat(np.arange(len(sizes)), sizes)))
+    order = np.lexsort((corners, corner_faces(mesh)))
     counts = np.array([len(mesh.vertices), len(mesh.edges)], np.int32)
     return checksum(counts, corners[order], read(mesh.uv_layers[UV_MAP].uv, "vector", 2)[order])
-
-
-def faces_of(mesh: Any) -> np.ndarray:
-    """(F, K), for a mesh whose faces all have K corners."""
-    return read(mesh.loops, "vertex_index", 1, np.int32).reshape(len(mesh.polygons), -1)
-
-
-def set_normals(mesh: Any) -> None:
-    mesh.normals_split_custom_set_from_vertices(weighted_normals(mesh).tolist())
-
-
-def shape_of(geometry: Geometry) -> np.ndarray:
-    """The nine numbers of `engine.superquadric`, for any type."""
-    if isinstance(geometry, Superquadric):
-        return geometry.shape
-    return np.array([*geometry.size, *PLAIN])
-
-
-def surface(type: str, shape: np.ndarray, unit: np.ndarray) -> np.ndarray:
-    """Where the formulas put unit points (N, 3), which subdividing may have moved off the cube."""
-    if type != Superquadric.type:
-        return unit * shape[superquadric.SIZE]
-    reach = abs(unit).max(axis=1, keepdims=True)
-    return superquadric.surface(np, shape, unit / reach.clip(1e-9))

@@ -1,96 +1,39 @@
-"""Change how many faces kinds have."""
+"""Share a budget of triangles among kinds, by their resolutions."""
 
-import json
-from dataclasses import replace
-from typing import Any
-
-import bpy
 import numpy as np
+from bpy.types import Mesh
 
-from ...engine.meshes.cube import cube_grid
-from ...engine.primitives import superquadric
-from ...engine.primitives.superquadric import Superquadric
-from ..arrays import read
-from ..properties import is_local
-from .attachments import vertex_obstacle
-from .meshes import UV_MAP, fill, has_own_layout
-from .sliders import is_creased
-from .state import has_sliders, read_state
+from ...engine.meshes import triangles
+from ...engine.primitives.base import Primitive
+from ...engine.primitives.sliders import RESOLUTION
+from .rebuilding import obstacle
+from .sliders import set_slider
+from .state import read_state
+from .storage import primitive_of
+from .transfer import nearest
+from .values import with_value
 
 STEPS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32)  # the resolutions that a budget picks from
-_REBUILT = {"position", "sharp_face", "sharp_edge", "uv_seam", "custom_normal", UV_MAP}
+FINEST = 48  # of the mesh that stands for the true surface
+SAMPLES = 500
 
 
-def obstacle(mesh: Any) -> str:
-    """Why the resolution cannot change without losing the user's work. Empty if it can."""
-    if not is_local(mesh):
-        return "it is linked from another file"
-    if mesh.aissr.type != Superquadric.type or not has_sliders(mesh):
-        return "it is not a superquadric"
-    if mesh.is_editmode:
-        return "it is in Edit Mode"
-    return handwork(mesh) or vertex_obstacle(obj for obj in bpy.data.objects if obj.data == mesh)
-
-
-def handwork(mesh: bpy.types.Mesh) -> str:
-    """What the user has put on the mesh that new faces would not have. Empty if nothing."""
-    if has_own_layout(mesh):
-        return "its faces or UVs were edited"
-    if any(read(mesh.edges, mark, 1, bool).any() for mark in ("use_seam", "use_edge_sharp")):
-        return "it has seams or sharp edges"
-    if len(np.unique(read(mesh.polygons, "use_smooth", 1, bool))) > 1:
-        return "some of its faces are shaded flat"
-    if mesh.shape_keys:
-        return "it has shape keys"
-    if any(vertex.groups for vertex in mesh.vertices):
-        return "it has vertex weights"
-    for attribute in mesh.attributes:
-        if attribute.name not in _REBUILT and not attribute.name.startswith("."):
-            return f"it has the attribute {attribute.name}"
-    return ""
-
-
-def set_resolution(mesh: Any, resolution: int) -> None:
-    """Moved vertices carry over, and come back whole when the resolution does."""
-    kind = mesh.aissr
-    if resolution == kind.grid or obstacle(mesh):
-        return
-    state = read_state(mesh)
-    tolerance = 1e-5 * abs(state.positions).max()
-    grid, edits = json.loads(kind.edits) if kind.edits else (1, np.zeros((8, 3)))
-    if abs(_resampled(edits, grid, kind.grid) - state.edits).max() > tolerance:
-        grid, edits = kind.grid, np.where(abs(state.edits) > tolerance, state.edits, 0)
-        kind.edits = json.dumps([grid, edits.tolist()])
-    flat = kind.grid > 2 and is_creased(mesh)
-    geometry = Superquadric.from_shape(state.shape, resolution)
-    fill(mesh, geometry, state.frame, _resampled(edits, grid, resolution), flat)
-
-
-def _resampled(values: Any, old: int, new: int) -> np.ndarray:
-    """Values (V, 3) at the nodes of one cube grid, interpolated to those of another."""
-    old_nodes, new_nodes = cube_grid(old)[0], cube_grid(new)[0]
-    old_lines, new_lines = np.unique(old_nodes), np.unique(new_nodes)
-    volume = np.zeros((old + 1, old + 1, old + 1, 3))
-    volume[tuple(np.searchsorted(old_lines, old_nodes).T)] = values
-    weights = np.array([np.interp(new_lines, old_lines, row) for row in np.eye(old + 1)])
-    volume = np.einsum("ijkx,ia,jb,kc->abcx", volume, weights, weights, weights, optimize=True)
-    return volume[tuple(np.searchsorted(new_lines, new_nodes).T)]
-
-
-def triangle_count(mesh: Any) -> int:
+def triangle_count(mesh: Mesh) -> int:
     return int(len(mesh.loops) - 2 * len(mesh.polygons))
 
 
-def spend_budget(twins: dict[Any, int], budget: int) -> int:
+def spend_budget(twins: dict[Mesh, int], budget: int) -> int:
     """Set each mesh's resolution, given its number of parts. Returns the triangles in all.
 
     Each step buys the most accuracy a triangle, so boxes stay coarse and round parts get the rest.
     """
-    free = [mesh for mesh in twins if not obstacle(mesh)]
+    free = [
+        mesh for mesh in twins if RESOLUTION in primitive_of(mesh).sliders and not obstacle(mesh)
+    ]
     fixed = sum(triangle_count(mesh) * n for mesh, n in twins.items() if mesh not in free)
-    counts = np.array([twins[mesh] for mesh in free]).reshape(-1, 1)
-    costs = counts * 12 * np.square(STEPS)  # (kinds, steps)
-    errors = counts * np.reshape([_errors(mesh) for mesh in free], costs.shape)
+    costs, errors = np.zeros((2, len(free), len(STEPS)))
+    for row, mesh in enumerate(free):
+        costs[row], errors[row] = twins[mesh] * _trade_off(mesh, budget // twins[mesh])
     rows, chosen = np.arange(len(free)), np.zeros(len(free), int)
     while free:
         extra = costs - costs[rows, chosen, None]
@@ -101,21 +44,27 @@ def spend_budget(twins: dict[Any, int], budget: int) -> int:
         row, step = np.unravel_index(gains.argmax(), gains.shape)
         chosen[row] = step
     for mesh, index in zip(free, chosen, strict=True):
-        set_resolution(mesh, STEPS[index])
+        set_slider(mesh, RESOLUTION, STEPS[index])
     return fixed + int(costs[rows, chosen].sum())
 
 
-def _errors(mesh: Any) -> list[float]:
-    """For each step, the squared distance from the true surface, summed over the area."""
+def _trade_off(mesh: Mesh, most: int) -> np.ndarray:
+    """(2, steps): the triangles, and the squared distance from the true surface summed over its
+    area. The steps after the first with over `most` triangles repeat that one."""
     state = read_state(mesh)
     state.absorb_scale()
-    geometry = Superquadric.from_shape(state.shape)
-    errors = []
+    meshes = []
     for resolution in STEPS:
-        vertices, quads = replace(geometry, resolution=resolution).mesh()
-        corners, cube = vertices[quads], cube_grid(resolution)[0][quads]
-        areas = np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1]) / 2
-        gaps = superquadric.surface(np, state.shape, cube.mean(axis=1)) - corners.mean(axis=1)
-        sizes = np.linalg.norm(areas, axis=1).clip(1e-30)
-        errors.append(float(((gaps * areas).sum(axis=1) ** 2 / sizes).sum()))
-    return errors
+        meshes.append(_unit_sized(state.primitive, resolution))
+        if len(meshes[-1][1]) > most:
+            break
+    vertices, faces = _unit_sized(state.primitive, min(2 * resolution, FINEST))
+    points = triangles.spread(vertices[faces], SAMPLES)[0]
+    weight = triangles.areas(vertices[faces]).sum() * max(state.primitive.size) ** 4 / SAMPLES
+    rows = [(len(m[1]), weight * ((nearest(m, points)[0] - points) ** 2).sum()) for m in meshes]
+    return np.transpose(rows + rows[-1:] * (len(STEPS) - len(rows)))
+
+
+def _unit_sized(primitive: Primitive, resolution: int) -> triangles.Mesh:
+    vertices, faces = with_value(primitive, RESOLUTION, resolution, np.ones(3)).mesh()
+    return vertices / max(primitive.size), triangles.triangulate(faces)

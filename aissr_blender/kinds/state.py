@@ -1,29 +1,42 @@
 """A kind's mesh as it is now, after whatever the user has done to it."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import bmesh
 import numpy as np
+from bpy.types import Mesh
 
-from ...engine.primitives.superquadric import BEND, SIZE
-from ..arrays import axis_lengths, read, scaling, transformed, write
-from .meshes import BAKED, UNIT, surface
+from ...engine.primitives.base import Primitive
+from ..arrays import (
+    axis_lengths,
+    is_similarity,
+    read,
+    read_attribute,
+    scaling,
+    transformed,
+    write,
+    write_attribute,
+)
+from ..properties import BAKED, UNIT, kind_of
+from .storage import base_of, frame_of, primitive_of
+from .transfer import surface
 
 
 @dataclass
 class State:
-    shape: np.ndarray  # (9,)
+    primitive: Primitive
     frame: np.ndarray  # (4, 4)
-    unit: np.ndarray  # (V, 3)
+    base: Primitive  # whose grid the vertices come from
+    unit: np.ndarray  # (V, 3) their coordinates in it
     positions: np.ndarray  # (V, 3)
-    edits: np.ndarray  # (V, 3): what the shape and the frame do not explain
+    edits: np.ndarray  # (V, 3): what the primitive and the frame do not explain
     own: np.ndarray  # (V,): false for vertices that were added from nothing, which stay put
+    distorted: bool  # an uneven or a negative scale was applied since the last change
 
     @property
     def size(self) -> np.ndarray:
         """The full size along each axis, in the mesh's units."""
-        return 2 * self.shape[SIZE] * axis_lengths(self.frame)
+        return 2 * axis_lengths(self.frame) * self.primitive.size
 
     @property
     def is_edited(self) -> bool:
@@ -33,27 +46,31 @@ class State:
     def absorb_scale(self) -> None:
         """Move the frame's scale into the size. That is exact unless the shape is bent."""
         scale = axis_lengths(self.frame)
-        self.shape[SIZE] *= scale
-        self.frame = self.frame @ scaling(1 / scale)
+        if abs(scale - 1).max() > 1e-6:
+            self.primitive = replace(self.primitive, size=tuple(scale * self.primitive.size))
+            self.frame = self.frame @ scaling(1 / scale)
 
 
-def has_sliders(mesh: Any) -> bool:
+def has_sliders(mesh: Mesh) -> bool:
     """False once remeshing has dropped what each vertex stores."""
     return UNIT in mesh.attributes and BAKED in mesh.attributes
 
 
-def read_state(mesh: Any) -> State:
-    kind = mesh.aissr
-    shape = np.array(kind.shape)
+def read_state(mesh: Mesh) -> State:
+    primitive, stored_frame = primitive_of(mesh), frame_of(mesh)
+    base = base_of(mesh) if kind_of(mesh).base else primitive
     positions, unit, baked = read_points(mesh)
     own = abs(unit).max(axis=1, initial=0) > 0
     # A vertex that came from another kind, by joining, keeps its distance from this one.
-    exact = surface(kind.type, shape, unit)
-    foreign = np.linalg.norm(baked - exact, axis=1) > shape[SIZE].max() / 4
+    exact = surface(primitive, base, unit)
+    foreign = np.linalg.norm(baked - exact, axis=1) > max(primitive.size) / 4
     baked[foreign] = exact[foreign]
-    frame = follow_frame(np.reshape(kind.frame, (4, 4)), baked[own], positions[own])
-    state = State(shape, frame, unit, positions, positions - transformed(frame, baked), own)
-    if not shape[BEND].any():
+    frame = follow_frame(stored_frame, baked[own], positions[own])
+    applied = frame @ np.linalg.pinv(stored_frame)
+    distorted = not (is_similarity(applied) and np.linalg.det(applied) > 0)
+    edits = positions - transformed(frame, baked)
+    state = State(primitive, frame, base, unit, positions, edits, own, distorted)
+    if not primitive.deformation.bend.any():
         state.absorb_scale()
     return state
 
@@ -82,7 +99,7 @@ def follow_frame(frame: np.ndarray, baked: np.ndarray, positions: np.ndarray) ->
     return fitted if after < before / 2 and np.linalg.cond(fitted[:3, :3]) < 1e5 else frame
 
 
-def read_points(mesh: Any) -> list[np.ndarray]:
+def read_points(mesh: Mesh) -> list[np.ndarray]:
     """Positions, unit points and baked positions, each (V, 3)."""
     if mesh.is_editmode:
         editing = bmesh.from_edit_mesh(mesh)
@@ -90,10 +107,10 @@ def read_points(mesh: Any) -> list[np.ndarray]:
         rows = [(v.co[:], v[unit][:], v[baked][:]) for v in editing.verts]
         return np.hsplit(np.reshape(rows, (-1, 9)), 3)
     names = ("position", UNIT, BAKED)
-    return [read(mesh.attributes[name].data, "vector", 3).astype(float) for name in names]
+    return [read_attribute(mesh, name).astype(float) for name in names]
 
 
-def write_points(mesh: Any, positions: np.ndarray, baked: np.ndarray) -> None:
+def write_points(mesh: Mesh, positions: np.ndarray, baked: np.ndarray) -> None:
     if mesh.is_editmode:
         editing = bmesh.from_edit_mesh(mesh)
         layer = editing.verts.layers.float_vector[BAKED]
@@ -107,5 +124,5 @@ def write_points(mesh: Any, positions: np.ndarray, baked: np.ndarray) -> None:
         for key in mesh.shape_keys.key_blocks:
             write(key.data, "co", read(key.data, "co", 3) + moves)
     write(mesh.vertices, "co", positions)
-    write(mesh.attributes[BAKED].data, "vector", baked)
+    write_attribute(mesh, BAKED, baked)
     mesh.update()

@@ -8,6 +8,7 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ...engine.errors import AissrError
+from ..options import BLEND_RELATIVE
 from .actions import Action, ResultAction, counted, shown_result
 
 COLOURINGS = [
@@ -150,6 +151,9 @@ class AISSR_OT_import_json(Action, bpy.types.Operator, ImportHelper):  # type: i
     bl_label = "Import AISSR Parts"
     bl_options = {"UNDO"}  # noqa: RUF012
 
+    filepath: StringProperty(
+        subtype="FILE_PATH", options={"SKIP_PRESET", "HIDDEN"} | BLEND_RELATIVE
+    )
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def act(self, context: Any) -> None:

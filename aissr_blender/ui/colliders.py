@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...engine.colliders.targets import COLLIDERS
 from ...engine.errors import AissrError
+from ..options import BLEND_RELATIVE
 from .actions import Action, counted, shown_result
 from .panels import Folded, OfResult
 
@@ -28,7 +29,7 @@ class AISSR_OT_export_colliders(Action, bpy.types.Operator):
     bl_options: Any = set()  # noqa: RUF012
 
     target: EnumProperty(name="Target", items=TARGETS)
-    filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
+    filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"} | BLEND_RELATIVE)
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     @classmethod

@@ -5,11 +5,15 @@ from typing import Any
 import bpy
 from mathutils import Color
 
+from ...engine.primitives import PART_TYPES
+from ...engine.primitives.sliders import RESOLUTION
+from ...engine.registry import METHODS
 from ...engine.settings import POOR_FIT
 from ..preferences import PACKAGE
-from ..properties import FORMAT_VERSION
+from ..properties import is_kind
 from .actions import counted, is_editable_part, shown_result
 from .assets import COLOURINGS
+from .controls import title
 from .engine import draw_description, draw_setup
 from .status import paragraph, status
 
@@ -32,7 +36,7 @@ class OfResult(Sidebar):
 
 def _row(layout: Any, label: str) -> Any:
     """A row of buttons behind a label."""
-    split = layout.split(factor=0.3, align=True)
+    split = layout.split(factor=0.35, align=True)
     split.label(text=label)
     return split.row(align=True)
 
@@ -47,19 +51,18 @@ class AISSR_PT_abstract(Sidebar, bpy.types.Panel):
             return
         options = context.scene.aissr
         _row(layout, "Method").prop(options, "method", text="")
+        own = METHODS[options.method].settings
         column = layout.column(align=True)
-        two_stages = options.method in ("cuboids", "neural-parts")
-        counted_parts = options.method == "neural-parts" and options.parts
-        if options.method == "network":
-            column.prop(options, "abstraction", text="")
-        else:
+        for name in (name for name in own if name != "refine"):
             row = column.row(align=True)
-            row.active = (options.refine or not two_stages) and not counted_parts
-            row.prop(options, "detail")
-        if options.method == "neural-parts":
-            column.prop(options, "parts", text="Parts" if options.parts else "Parts (automatic)")
+            if name == "detail":  # which the network's own output and an exact count do without
+                refined = options.refine or "refine" not in own
+                row.active = refined and not (options.parts and "parts" in own)
+            automatic = name == "parts" and not options.parts
+            text = "" if name == "abstraction" else "Parts (automatic)" if automatic else None
+            row.prop(options, name, text=text)
         column.prop(options, "max_parts")
-        if two_stages:
+        if "refine" in own:
             layout.prop(options, "refine")
         layout.prop(options, "link_repeats")
         layout.row().prop(options, "grouping", expand=True)
@@ -172,7 +175,7 @@ class AISSR_PT_part(Sidebar, bpy.types.Panel):
         layout: Any = self.layout
         part = context.view_layer.objects.active
         mesh = part.data
-        if mesh.aissr.version > FORMAT_VERSION:
+        if not is_kind(mesh):
             paragraph(layout, context, "Editing this part needs a newer AISSR.", "ERROR")
             return
         twins = mesh.users - mesh.use_fake_user - 1
@@ -190,27 +193,26 @@ class AISSR_PT_part(Sidebar, bpy.types.Panel):
         column.operator("aissr.link_to_active")
 
     def draw_sliders(self, context: Any, mesh: Any) -> None:
-        from ..kinds.resolution import obstacle
+        from ..kinds.rebuilding import obstacle
 
         layout: Any = self.layout
         kind = mesh.aissr
-        sliders: dict[str, Any] = {"size": "XYZ"}
-        if kind.type == "superquadric":
-            sliders |= {"roundness": ("Ends", "Sides"), "taper": "XY", "bend": "XY"}
-        for name, labels in sliders.items():
-            title = "Round" if name == "roundness" else name.title()
-            row = _row(layout, title)
-            group = row if name in ("taper", "bend") else row.column(align=True)
-            for index, label in enumerate(labels):
-                group.prop(kind, name, index=index, text=label, slider=name == "roundness")
+        sliders = PART_TYPES[kind.type].sliders
+        for slider in (slider for slider in sliders if slider != RESOLUTION):
+            row = _row(layout, title(slider))
+            short = len(slider.labels) == 2 and max(map(len, slider.labels)) == 1
+            group = row if short else row.column(align=True)
+            bar = not slider.unit and slider.low >= 0 and slider.high <= 2
+            for index, label in enumerate(slider.labels or [""]):
+                group.prop(kind, slider.name, index=index if label else -1, text=label, slider=bar)
         _row(layout, "Hold").prop(kind, "joint", text="")
-        if kind.type == "superquadric":
+        if RESOLUTION in sliders:
             reason = obstacle(mesh)
             row = layout.row()
             row.enabled = not reason
-            row.prop(kind, "resolution")
+            row.prop(kind, RESOLUTION.name)
             if reason and not mesh.is_editmode:
-                paragraph(layout, context, f"The resolution is fixed, because {reason}.", "LOCKED")
+                paragraph(layout, context, f"The faces are fixed, because {reason}.", "LOCKED")
 
 
 class AISSR_PT_asset(OfResult, Folded, bpy.types.Panel):

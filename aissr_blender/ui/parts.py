@@ -3,11 +3,9 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, FloatVectorProperty, StringProperty
+from bpy.props import BoolProperty, StringProperty
 
 from ...engine.errors import AissrError
-from ...engine.primitives.superquadric import EXPONENT_RANGE
-from ..properties import is_local
 from .actions import Action, PartAction, counted, is_editable_part
 
 
@@ -86,57 +84,9 @@ class AISSR_OT_link_to_active(PartAction, bpy.types.Operator):
         return f"Linked {counted(len(others), 'part')} to {mesh.name}"
 
 
-class AISSR_OT_add_superquadric(Action, bpy.types.Operator):
-    """Add a part at the 3D cursor. It joins the active part's result, or the one it lies in"""
-
-    bl_idname = "aissr.add_superquadric"
-    bl_label = "Superquadric"
-
-    size: FloatVectorProperty(
-        name="Size", subtype="XYZ_LENGTH", min=1e-6, default=(1, 1, 1), options={"SKIP_SAVE"}
-    )
-    roundness: FloatVectorProperty(
-        name="Roundness", size=2, min=EXPONENT_RANGE[0], max=EXPONENT_RANGE[1], default=(0.4, 0.4)
-    )
-
-    def act(self, context: Any) -> None:
-        import numpy as np
-
-        from ...engine.primitives.superquadric import Superquadric
-        from .. import naming, palette
-        from ..arrays import translation
-        from ..kinds.meshes import new_mesh
-        from ..results import result_at
-        from ..transforms import set_world
-        from ..viewing import select_only, set_visible
-
-        result = result_at(context, context.scene.cursor.location)
-        root = result and result.aissr.root
-        if root and not self.properties.is_property_set("size"):
-            self.size = [root.empty_display_size * root.matrix_world.median_scale] * 3
-        shape = np.array([*np.divide(self.size, 2), *self.roundness, 0, 0, 0, 0])
-        name = f"{result.aissr.title}_Part" if result else "Superquadric"
-        name = naming.unique(name, bpy.data.meshes)
-        mesh = new_mesh(name, Superquadric.from_shape(shape), np.eye(4))
-        part = bpy.data.objects.new(naming.numbered(name, bpy.data.objects), mesh)
-        naming.give(part, part.name)
-        holders = (result, context.collection, context.scene.collection)
-        next(holder for holder in holders if holder and is_local(holder)).objects.link(part)
-        mesh.materials.append(palette.new_material(name, palette.unused_index([part])))
-        part.parent = root
-        set_world(part, translation(np.array(context.scene.cursor.location)))
-        set_visible([part], True)
-        select_only([part])
-
-
-def add_menu(menu: Any, context: Any) -> None:
-    menu.layout.operator("aissr.add_superquadric", icon="META_CUBE")
-
-
 CLASSES = (
     AISSR_OT_select_twins,
     AISSR_OT_select_kind,
     AISSR_OT_make_unique,
     AISSR_OT_link_to_active,
-    AISSR_OT_add_superquadric,
 )

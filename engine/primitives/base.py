@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -63,7 +64,13 @@ class Primitive(ABC):
 
     def uvs(self, positions: np.ndarray) -> np.ndarray:
         """(F, K, 2) for the faces of `grid`, whose vertices lie at these positions (V, 3)."""
-        return projected_uvs(positions, self.grid()[1])
+        faces = self.grid()[1]
+        return projected_uvs(positions, np.where(faces < 0, faces[:, :1], faces))
+
+    @property
+    def crease_angle(self) -> float:
+        """Edges whose faces meet at more than this, in radians, are shaded sharp."""
+        return math.radians(40)
 
     def convex_pieces(self) -> list[Mesh]:
         """Closed meshes that make up the part. Colliders cut any that is concave further."""

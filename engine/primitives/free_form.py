@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -31,6 +32,10 @@ class FreeForm(Primitive):
 
     def grid(self) -> Mesh:
         return np.array(self.vertices, float), np.array(self.faces, int)
+
+    @property
+    def crease_angle(self) -> float:
+        return math.pi
 
     def noun(self, upright: np.ndarray) -> str:
         return "Piece"

@@ -45,7 +45,7 @@ class Superquadric(Primitive):
 
     @classmethod
     def example(cls) -> Self:
-        return cls((0.5, 0.5, 0.5), (0.3, 0.3))
+        return cls((0.5, 0.5, 0.5), (0.4, 0.4))
 
     @classmethod
     def from_shape(cls, shape: np.ndarray, resolution: int = 6) -> Self:
@@ -72,6 +72,10 @@ class Superquadric(Primitive):
 
     def uvs(self, positions: np.ndarray) -> np.ndarray:
         return cube_uvs(positions, self.resolution)
+
+    @property
+    def crease_angle(self) -> float:
+        return math.radians(70) if self.resolution > 2 else 0.0  # too coarse to have a bevel
 
     def convex_pieces(self) -> list[Mesh]:
         return [replace(self, resolution=COLLIDER_RESOLUTION).mesh()]

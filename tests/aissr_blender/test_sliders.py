@@ -3,7 +3,7 @@ import bpy
 import numpy as np
 import pytest
 
-from aissr.aissr_blender.kinds.resolution import obstacle
+from aissr.aissr_blender.kinds.rebuilding import obstacle
 from aissr.aissr_blender.kinds.sliders import refresh_after_edit_mode
 from aissr.aissr_blender.results import is_edited
 from aissr.engine.primitives.superquadric import Superquadric

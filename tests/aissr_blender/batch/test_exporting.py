@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from aissr.aissr_blender.arrays import translation
 from aissr.aissr_blender.batch import steps
 from aissr.aissr_blender.batch.importing import empty_scene, operator
+from aissr.aissr_blender.kinds.storage import primitive_of
 from aissr.aissr_blender.reading import read_objects, shown_by
 from aissr.batch.outputs import check_whole
 from aissr.engine.errors import AissrError
@@ -69,8 +70,7 @@ def test_the_glb_holds_the_parts_alone(tmp_path):
 
 def test_the_blend_keeps_each_kinds_parameters(tmp_path):
     shown, _ = export_and_open(tmp_path, "blend")
-    shapes = [mesh.aissr.shape for mesh, _ in shown]
-    assert sum(np.allclose(shape, LEG.shape, atol=1e-6) for shape in shapes) == 4
+    assert [primitive_of(mesh) for mesh, _ in shown].count(LEG) == 4
 
 
 @pytest.mark.parametrize("name", IMPORTERS)
