@@ -18,7 +18,7 @@ from pathlib import Path
 import build_zip
 
 ROOT = Path(__file__).resolve().parents[1]
-USER = "Ünal 王小明 Иванов Smith"  # of 21 letters
+USER = "Ünal 王小明 Иванов Smith"  # of 21 characters
 EXTENSIONS = f"users/{USER}/AppData/Roaming/Blender Foundation/Blender/4.5/extensions"
 WINDOWS = ["--only-binary", ":all:", "--platform", "win_amd64", "--python-version", "3.11"]
 WINE = {
@@ -129,7 +129,8 @@ def main() -> int:
     if args.engine and not code:
         engine = extensions / ".user/user_default/aissr/engine/Scripts/python.exe"
         path += f";Z:{python.parent}/Lib/site-packages"
-        code = wine(folder, engine, *pytest, "-q", "tests/engine", *options, PYTHONPATH=path)
+        tests = "tests/engine", "--ignore-glob", "*test_colliders.py"  # which needs MuJoCo
+        code = wine(folder, engine, *pytest, "-q", *tests, *options, PYTHONPATH=path)
     return code
 
 

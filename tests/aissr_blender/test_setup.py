@@ -171,6 +171,19 @@ def test_the_gpu_build_is_offered_after_the_small_one_and_then_kept(blender):
         gpu = environment.gpu_offer()
         assert environment.build_for("auto").name == "CPU" and environment.build_for("cuda") == gpu
 
+        from types import SimpleNamespace as Namespace
+        from unittest.mock import MagicMock
+        from bl_ext.user_default.aissr.aissr_blender import client, interpreter, ui
+        interpreter.engine_python = lambda: "python"
+        description = dict(torch="2.13", device="CPU", problem="", reason="the GPU is slower")
+        client.current = Namespace(key=("python", "auto"), fault="", description=description)
+        layout, context = MagicMock(), MagicMock()
+        context.region.width, context.preferences.system.ui_scale = 2000, 1
+        ui.engine.draw_description(layout, context)
+        for text in ("The GPU is slower", "about 3 GB to download", "Get GPU Build"):
+            assert text in str(layout.mock_calls)
+        client.current = None
+
         library = home / "engine/lib/python3.11/site-packages/torch/lib/libtorch_cuda.so"
         library.parent.mkdir(parents=True)
         library.touch()
