@@ -5,9 +5,9 @@ from typing import Any
 
 import bpy
 
-from . import options, preferences, properties
 from .batch import command
 from .handlers import HANDLERS, unwatch_windows, watch_windows
+from .store import options, preferences, properties
 from .ui import adding, assets, binding, colliders, controls, engine, panels, parts, solving
 from .ui.status import status
 
@@ -49,7 +49,7 @@ def register() -> None:
 
 def unregister() -> None:
     status.cancel_all()
-    if client := sys.modules.get(f"{__package__}.client"):
+    if client := sys.modules.get(f"{__package__}.setup.client"):
         client.stop()
     for timer in filter(bpy.app.timers.is_registered, engine.TIMERS):
         bpy.app.timers.unregister(timer)

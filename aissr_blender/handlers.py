@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from .properties import is_bound, is_muted, stored
+from .store.properties import is_bound, is_muted, stored
 from .ui.status import status
 
 
@@ -14,7 +14,7 @@ from .ui.status import status
 def before_load(*_: Any) -> None:
     status.cancel_run()
     status.notes.clear()
-    if following := sys.modules.get(f"{__package__}.binding.following"):
+    if following := sys.modules.get(f"{__package__}.bind.following"):
         following.forget(rigs=True)
 
 
@@ -22,7 +22,8 @@ def before_load(*_: Any) -> None:
 def after_load(*_: object) -> None:
     watch_windows()
     if _has_results() and (scene := bpy.context.scene):
-        from . import duplicates, rendering
+        from .build import duplicates
+        from .view import rendering
 
         duplicates.adopt_results(scene)  # version 0.1 left them inside the first
         rendering.note_muted()
@@ -32,16 +33,16 @@ def after_load(*_: object) -> None:
 @persistent
 def after_undo(*_: Any) -> None:
     status.notes.clear()
-    if sliders := sys.modules.get(f"{__package__}.kinds.sliders"):  # else none has been used
+    if sliders := sys.modules.get(f"{__package__}.edit.sliders"):  # else none has been used
         sliders.follow_undo()
-    if following := sys.modules.get(f"{__package__}.binding.following"):
+    if following := sys.modules.get(f"{__package__}.bind.following"):
         following.forget(rigs=False)
 
 
 @persistent
 def before_save(*_: Any) -> None:
     if _has_results():
-        from .results import forget_deleted_objects
+        from .store.results import forget_deleted_objects
 
         forget_deleted_objects()
 
@@ -49,7 +50,7 @@ def before_save(*_: Any) -> None:
 @persistent
 def follow_parts(*_: Any) -> None:
     for result in filter(is_bound, bpy.data.collections):
-        from .binding.following import follow
+        from .bind.following import follow
 
         follow(result)
 
@@ -61,7 +62,7 @@ def adopt_duplicates(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> 
     blocks = (update.id.original for update in depsgraph.updates if update.id)
     kinds = [b for b in blocks if isinstance(b, bpy.types.Mesh) and b.aissr.version]  # type: ignore[attr-defined]
     if kinds or _has_results():
-        from . import duplicates
+        from .build import duplicates
 
         duplicates.adopt_results(scene)
         duplicates.adopt_kinds(kinds, scene)
@@ -100,7 +101,7 @@ def unwatch_windows() -> None:
 
 def _follow_view(layer: bpy.types.ViewLayer | None) -> None:
     if _has_results() or any(map(is_muted, bpy.data.objects)):
-        from .rendering import follow
+        from .view.rendering import follow
 
         follow(layer)
 

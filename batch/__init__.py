@@ -1,4 +1,4 @@
 """`aissr convert`: plans a batch, and drives Blender and the engine as child processes.
 
-Nothing here imports bpy, and only `solving`, which runs in the engine's process, imports torch.
+Nothing here imports bpy, and only `converting.solving`, in the engine's process, imports torch.
 """

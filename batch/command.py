@@ -10,12 +10,13 @@ from types import FrameType
 from tqdm import tqdm
 
 from ..engine.errors import AissrError, describe
-from . import report, schedulers
-from .folder import OutputFolder
+from .converting import schedulers
 from .formats import REPORT
 from .options import Options, Tools, parser, read_options
 from .plan import find_inputs
-from .report import Entry
+from .records import report
+from .records.folder import OutputFolder
+from .records.report import Entry
 from .run import Batch, Job
 
 LOG_SECONDS = 30  # between progress lines where they go to a file

@@ -11,17 +11,17 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from ..engine.errors import AissrError, describe
-from . import report
-from .converter import Outcome
+from .converting.converter import Outcome
+from .converting.schedulers import Submit
 from .errors import SetupError
-from .folder import OutputFolder
 from .formats import INPUTS, PAGE, REPORT
 from .options import Options
 from .plan import Input, choose_names, fold
-from .recipe import recipe
-from .report import Entry
-from .schedulers import Submit
-from .stamps import unchanged
+from .records import report
+from .records.folder import OutputFolder
+from .records.recipe import recipe
+from .records.report import Entry
+from .records.stamps import unchanged
 
 REPORT_SECONDS = 10  # between rewrites of the report during a batch
 

@@ -44,7 +44,7 @@ def in_blender(slow: bool, cpu: bool) -> None:
     enable = timed(clock, lambda: addon_utils.enable("aissr", default_set=True, persistent=True))
     rows = {"enabling the add-on": enable, **first_click(clock)}
 
-    from aissr.aissr_blender import client
+    from aissr.aissr_blender.setup import client
 
     client.stop()
     call = "import sys, runpy; runpy.run_path(sys.argv[1])['unsolving_worker'](sys.argv[3:])"
@@ -124,7 +124,7 @@ def button(clock: Clock, triangles: int, objects: int, repeats: int) -> float:
 
 
 def slider(clock: Clock, context: Any) -> float:
-    from aissr.aissr_blender.building import build
+    from aissr.aissr_blender.build.building import build
 
     new_scene(12, 0)
     return drag(clock, context, build(fixed_result(parts=50, kinds=1), "Fence"))
@@ -145,9 +145,9 @@ def bound_source(clock: Clock, context: Any) -> dict[str, float]:
     import bpy
     import numpy as np
 
-    from aissr.aissr_blender.building import build
-    from aissr.aissr_blender.merging import triangle_mesh
-    from aissr.aissr_blender.results import set_sources
+    from aissr.aissr_blender.build.building import build
+    from aissr.aissr_blender.read.merging import triangle_mesh
+    from aissr.aissr_blender.store.results import set_sources
     from aissr.engine.meshes.triangles import triangulate
 
     new_scene(12, 0)

@@ -110,7 +110,10 @@ def install_and_set_up() -> Steps:
     with context.temp_override(**place("WINDOW")):
         ops.extensions.package_install_files(filepath=args.zip, repo="user_default")
     yield from until(lambda: PACKAGE in context.preferences.addons)
-    status, ready = module("aissr_blender.ui.status").status, module("aissr_blender.interpreter")
+    status, ready = (
+        module("aissr_blender.ui.status").status,
+        module("aissr_blender.setup.interpreter"),
+    )
     with context.temp_override(**place("WINDOW")):
         load_model()
     yield from open_sidebar()
@@ -134,7 +137,10 @@ def install_and_set_up() -> Steps:
 
 
 def run_and_edit() -> Steps:
-    status, results = module("aissr_blender.ui.status").status, module("aissr_blender.results")
+    status, results = (
+        module("aissr_blender.ui.status").status,
+        module("aissr_blender.store.results"),
+    )
 
     def made() -> list[Any]:
         return list(results.results_in(context.scene))
@@ -164,7 +170,7 @@ def run_and_edit() -> Steps:
     yield from press("Z", ctrl=True, shift=True)
     yield from until(made, 5)
 
-    kinds = module("aissr_blender.kinds.links").by_kind(made()[0].objects)
+    kinds = module("aissr_blender.edit.links").by_kind(made()[0].objects)
     names = [mesh.name for mesh in kinds]
     mesh = max(kinds, key=lambda m: (m.users > 1, m.aissr.size[2])).name
     yield from click(f'select_kind(mesh="{mesh}")', (0.3, 0.7)[names.index(mesh) % 2])
@@ -240,7 +246,7 @@ def run_and_edit() -> Steps:
 
 
 def bind_and_export() -> Steps:
-    results, reading = module("aissr_blender.results"), module("aissr_blender.reading")
+    results, reading = module("aissr_blender.store.results"), module("aissr_blender.read.reading")
 
     def shown() -> Any:
         sources = results.sources_of(results.results_in(context.scene)[0])

@@ -21,7 +21,7 @@ def passes(version: str, base: str, folder: Path, options: list[str]) -> bool:
     install = [python, "-m", "pip", "install", "--quiet"]
     subprocess.run([*install, "--upgrade", *VERSIONS[version], "pytest"], check=True)
     subprocess.run([*install, "--no-deps", "--editable", str(ROOT)], check=True)
-    tests = sorted(map(str, ROOT.glob("tests/aissr_blender/test_*.py")))
+    tests = "tests/aissr_blender", "--ignore=tests/aissr_blender/batch"
     environment = {**os.environ, "AISSR_TEST_PYTHON": sys.executable}
     command = [python, "-m", "pytest", "-q", *tests, *options]
     return subprocess.run(command, cwd=ROOT, env=environment).returncode == 0

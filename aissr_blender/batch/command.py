@@ -45,7 +45,7 @@ def _convert(program: str, argv: list[str]) -> int:
 
     from ...batch.options import parser
     from ...engine.ipc.child import python_command
-    from ..interpreter import engine_python
+    from ..setup.interpreter import engine_python
 
     args = parser(program).parse_args(argv)
     command = [*python_command(args.python or engine_python()), "batch.hosted", "convert"]

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...batch.outputs import CUT
+from ...batch.converting.outputs import CUT
 from ...engine.errors import AissrError
 from .importing import operator
 from .placing import add_root, place

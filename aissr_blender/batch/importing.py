@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...batch.shapes import TO_Z_UP
+from ...batch.converting.shapes import TO_Z_UP
 from ...engine.errors import AissrError, last_line
 from ...engine.prepare.origin import SURVEY, coarse_step, local_origin
 from ...engine.prepare.outliers import sample_distinct
 from ...engine.prepare.pieces import Piece
-from ..arrays import translation
+from ..store.arrays import translation
 from . import usd
 from .obj import plain_copy, signs_of_a_cut
 from .strays import old_fbx_keeping_strays

@@ -7,10 +7,10 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..arrays import read, scaling, to_blender, transformed, translation
-from ..merging import triangle_mesh
-from ..palette import new_material
-from ..reading import Shape
+from ..read.merging import triangle_mesh
+from ..read.reading import Shape
+from ..store.arrays import read, scaling, to_blender, transformed, translation
+from ..store.palette import new_material
 
 HEIGHT = 400  # pixels; the picture is twice as wide
 SAMPLES = 16

@@ -8,7 +8,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ...batch.outputs import check_whole
+from ...batch.converting.outputs import check_whole
 from ...engine.errors import AissrError
 from . import usd
 

@@ -9,16 +9,16 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...batch.scenes import load_pieces, save_scene
+from ...batch.converting.scenes import load_pieces, save_scene
 from ...engine.colliders.targets import COLLIDERS
 from ...engine.errors import AissrError
 from ...engine.formats.gltf import blender_misreads, open_gltf
 from ...engine.prepare.origin import local_origin
 from ...engine.result.abstraction import Abstraction
-from .. import naming, properties
-from ..arrays import translation
-from ..building import build
-from ..reading import Piece, merge, read_pieces
+from ..build.building import build
+from ..read.reading import Piece, merge, read_pieces
+from ..store import naming, properties
+from ..store.arrays import translation
 from .exporting import check_format, export
 from .importing import GLTF, check_precision, empty_scene, import_file, remove_objects
 from .picture import render
@@ -101,8 +101,8 @@ def collide(
 ) -> tuple[list[str], list[float]]:
     """Write each target's files beside the result. Gives their suffixes, and their origin."""
     from ...engine.colliders.bodies import bodies_of  # most batches need none of these
-    from ..colliders.files import WITH_SOURCE, collider_files
-    from .looks import source_meshes
+    from ..export.files import WITH_SOURCE, collider_files
+    from .materials import source_meshes
 
     path, title = Path(result), stem.encode(errors="replace").decode()
     near, origin = _near(Abstraction.from_json(path.read_bytes()))  # physics is in single precision

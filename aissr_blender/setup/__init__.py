@@ -1,1 +1,1 @@
-"""Install the engine's libraries into a private environment in the extension's user folder."""
+"""The engine's Python: install it into a private environment, find it, and keep its worker warm."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ...engine.errors import AissrError
 from ...engine.settings import DEVICES
-from ..preferences import preferences
+from ..store.preferences import preferences
 from . import environment
 from .builds import size_text
 from .installation import Installation

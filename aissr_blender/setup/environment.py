@@ -8,7 +8,7 @@ import bpy
 
 from ...engine.errors import AissrError
 from ...engine.ipc.child import NO_WINDOW
-from ..preferences import PACKAGE
+from ..store.preferences import PACKAGE
 from . import builds
 from .record import (
     has_gpu_build,

@@ -9,8 +9,7 @@ import bpy
 
 from ...engine.errors import AissrError
 from ...engine.ipc.child import Child, Crash, python_command
-from .. import client
-from . import environment
+from . import client, environment
 from .builds import Build
 
 OFFLINE = (

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ...engine.errors import AissrError
-from ..properties import is_local, is_part
+from ..store.properties import is_local, is_part
 from .status import sentence
 
 
@@ -51,14 +51,14 @@ def may_change(operator: type[bpy.types.Operator], blocks: list[bpy.types.ID | N
 
 
 def may_change_result(operator: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
-    from ..results import linked_data
+    from ..store.results import linked_data
 
     result = shown_result(context)
     return bool(result) and may_change(operator, [linked_data(result)])
 
 
 def shown_result(context: Any) -> Any:
-    from ..results import active_result
+    from ..store.results import active_result
 
     return active_result(context)
 

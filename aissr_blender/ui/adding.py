@@ -8,7 +8,7 @@ from bpy.types import Context, Menu, Operator
 
 from ...engine.primitives import PART_TYPES
 from ...engine.primitives.base import Primitive
-from ..properties import is_local, stored
+from ..store.properties import is_local, stored
 from .actions import Action
 from .controls import slider_property
 
@@ -20,12 +20,12 @@ class AddPart(Action):
     def act(self, context: Context) -> None:
         import numpy as np
 
-        from .. import naming, palette
-        from ..arrays import translation
-        from ..kinds.meshes import new_mesh
-        from ..results import result_at
-        from ..transforms import set_world
-        from ..viewing import select_only, set_visible
+        from ..store import naming, palette
+        from ..store.arrays import translation
+        from ..store.kinds.meshes import new_mesh
+        from ..store.results import result_at
+        from ..store.transforms import set_world
+        from ..view.viewing import select_only, set_visible
 
         result = result_at(context, context.scene.cursor.location)
         root = result and stored(result).root
@@ -49,7 +49,7 @@ class AddPart(Action):
         """The example, with the sliders that the call sets. The others then show its values."""
         import numpy as np
 
-        from ..kinds.values import value_of, with_value
+        from ..edit.values import value_of, with_value
 
         example = self.part_type.example()
         assert example

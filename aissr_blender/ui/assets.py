@@ -8,7 +8,7 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ...engine.errors import AissrError
-from ..options import BLEND_RELATIVE
+from ..store.options import BLEND_RELATIVE
 from .actions import Action, ResultAction, counted, shown_result
 
 COLOURINGS = [
@@ -27,7 +27,7 @@ class AISSR_OT_colour(ResultAction, bpy.types.Operator):
     by: EnumProperty(name="By", items=COLOURINGS)
 
     def act(self, context: Any) -> None:
-        from ..colours import recolour
+        from ..edit.colours import recolour
 
         recolour(shown_result(context), self.by)
 
@@ -44,9 +44,9 @@ class AISSR_OT_triangle_budget(ResultAction, bpy.types.Operator):
         return context.window_manager.invoke_props_dialog(self)
 
     def act(self, context: Any) -> str:
-        from ..kinds.links import by_kind
-        from ..kinds.resolution import spend_budget
-        from ..results import parts_of
+        from ..edit.budget import spend_budget
+        from ..edit.links import by_kind
+        from ..store.results import parts_of
 
         kinds = by_kind(parts_of(shown_result(context)))
         total = spend_budget({mesh: len(twins) for mesh, twins in kinds.items()}, self.triangles)
@@ -63,8 +63,8 @@ class AISSR_OT_flip_mirror_twins(ResultAction, bpy.types.Operator):
     bl_label = "Remove Negative Scale"
 
     def act(self, context: Any) -> str:
-        from ..kinds.links import flip_mirror_twins
-        from ..results import parts_of
+        from ..edit.links import flip_mirror_twins
+        from ..store.results import parts_of
 
         count, left = flip_mirror_twins(parts_of(shown_result(context)))
         for name, reason in left.items():
@@ -81,11 +81,11 @@ class AISSR_OT_join(ResultAction, bpy.types.Operator):
     def act(self, context: Any) -> None:
         import numpy as np
 
-        from .. import naming
-        from ..merging import copy_meshes, joined
-        from ..results import parts_of
-        from ..transforms import world_of
-        from ..viewing import present_copies
+        from ..read.merging import copy_meshes, joined
+        from ..store import naming
+        from ..store.results import parts_of
+        from ..store.transforms import world_of
+        from ..view.viewing import present_copies
 
         result = shown_result(context)
         origin = world_of(result.aissr.root)
@@ -110,8 +110,8 @@ class AISSR_OT_segment(ResultAction, bpy.types.Operator):
     )
 
     def act(self, context: Any) -> None:
-        from .. import segments
-        from ..viewing import present_copies
+        from ..export import segments
+        from ..view.viewing import present_copies
 
         result = shown_result(context)
         attribute = segments.INSTANCE if self.by == "INSTANCE" else segments.SEMANTIC
@@ -125,9 +125,9 @@ class AISSR_OT_separate_by_part(ResultAction, bpy.types.Operator):
     bl_label = "Separate by Part"
 
     def act(self, context: Any) -> str:
-        from .. import segments
-        from ..results import copies_of
-        from ..viewing import present_copies, select_only, set_visible
+        from ..export import segments
+        from ..store.results import copies_of
+        from ..view.viewing import present_copies, select_only, set_visible
 
         result, copy = shown_result(context), context.view_layer.objects.active
         if fresh := not segments.is_segmented(copy):
@@ -157,9 +157,9 @@ class AISSR_OT_import_json(Action, bpy.types.Operator, ImportHelper):  # type: i
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def act(self, context: Any) -> None:
-        from ..building import build
-        from ..json_import import read_json
-        from ..viewing import present_new
+        from ..build.building import build
+        from ..build.json_import import read_json
+        from ..view.viewing import present_new
 
         path = Path(bpy.path.abspath(self.properties.filepath))
         present_new([build(read_json(path), path.stem)], [])

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty
 
-from ..properties import BINDING_VERSION, is_bound, is_local
+from ..store.properties import BINDING_VERSION, is_bound, is_local
 from .actions import ResultAction, shown_result
 from .panels import OfResult
 from .status import paragraph
@@ -26,8 +26,8 @@ class AISSR_OT_bind_source(ResultAction, bpy.types.Operator):
         return copy if properties.copy else str(cls.__doc__)
 
     def act(self, context: Any) -> None:
-        from ..binding.binder import bind, copy_source
-        from ..viewing import switch_view
+        from ..bind.binder import bind, copy_source
+        from ..view.viewing import switch_view
 
         result = shown_result(context)
         if self.copy:
@@ -46,9 +46,9 @@ class Ending(ResultAction):
         return super().poll(context) and is_bound(shown_result(context))
 
     def act(self: Any, context: Any) -> None:
-        from ..binding.binder import unbind
-        from ..results import sources_of
-        from ..viewing import switch_view
+        from ..bind.binder import unbind
+        from ..store.results import sources_of
+        from ..view.viewing import switch_view
 
         result = shown_result(context)
         unbind(result, self.keep_shape)
@@ -77,8 +77,8 @@ class AISSR_PT_binding(OfResult, bpy.types.Panel):
     bl_order = 1
 
     def draw(self, context: Any) -> None:
-        from ..binding.keys import key_of
-        from ..results import sources_of
+        from ..bind.keys import key_of
+        from ..store.results import sources_of
 
         layout: Any = self.layout
         result = shown_result(context)

@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...engine.colliders.targets import COLLIDERS
 from ...engine.errors import AissrError
-from ..options import BLEND_RELATIVE
+from ..store.options import BLEND_RELATIVE
 from .actions import Action, counted, shown_result
 from .panels import Folded, OfResult
 
@@ -54,7 +54,7 @@ class AISSR_OT_export_colliders(Action, bpy.types.Operator):
         return bool(self.filepath != typed)
 
     def act(self, context: Any) -> str:
-        from ..colliders.export import export
+        from ..export.colliders import export
 
         self.check(context)
         path = Path(bpy.path.abspath(self.filepath))

@@ -11,7 +11,7 @@ from bpy.types import Context
 
 from ...engine.primitives import PART_TYPES
 from ...engine.primitives.sliders import RESOLUTION, SIZE, Slider
-from ..properties import STATIC, AISSR_Binding, AISSR_Kind, AISSR_Result, is_bound, is_kind
+from ..store.properties import STATIC, AISSR_Binding, AISSR_Kind, AISSR_Result, is_bound, is_kind
 
 SLIDERS = {slider.name: slider for cls in PART_TYPES.values() for slider in cls.sliders}
 Value = float | list[float]
@@ -67,12 +67,12 @@ def _kind_slider(slider: Slider) -> object:
         return is_kind(kind.id_data) and slider in PART_TYPES[kind.type].sliders
 
     def get(kind: AISSR_Kind) -> Value:
-        from ..kinds.sliders import get_slider
+        from ..edit.sliders import get_slider
 
         return get_slider(kind.id_data, slider) if applies(kind) else _default(slider)
 
     def put(kind: AISSR_Kind, value: Value) -> None:
-        from ..kinds.sliders import set_slider
+        from ..edit.sliders import set_slider
 
         if applies(kind):
             set_slider(kind.id_data, slider, value)
@@ -81,20 +81,20 @@ def _kind_slider(slider: Slider) -> object:
 
 
 def _follow(binding: AISSR_Binding, context: Context) -> None:
-    from ..binding.following import follow
+    from ..bind.following import follow
 
     if is_bound(binding.id_data):
         follow(binding.id_data)
 
 
 def _get_view(result: AISSR_Result) -> int:
-    from ..viewing import VIEWS, view_of
+    from ..view.viewing import VIEWS, view_of
 
     return VIEWS.index(view_of(result.id_data))
 
 
 def _set_view(result: AISSR_Result, index: int) -> None:
-    from ..viewing import VIEWS, switch_view
+    from ..view.viewing import VIEWS, switch_view
 
     switch_view(result.id_data, VIEWS[index])
 

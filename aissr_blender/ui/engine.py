@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty
 
 from ...engine.errors import AissrError
-from ..preferences import preferences
+from ..store.preferences import preferences
 from .status import paragraph, redraw, sentence, status
 
 
@@ -54,7 +54,7 @@ class AISSR_OT_measure_devices(bpy.types.Operator):
         return not status.run
 
     def execute(self, context: Any) -> Any:
-        from .. import client
+        from ..setup import client
 
         description = client.current and client.current.description
         client.stop()
@@ -85,7 +85,7 @@ def follow_installation() -> float | None:
 
 def warm_up() -> float | None:
     """A timer that loads the engine while the user is still looking at the panel."""
-    from .. import client
+    from ..setup import client
 
     if status.installation or status.run:
         return None
@@ -95,7 +95,6 @@ def warm_up() -> float | None:
     except AissrError as error:
         status.setup_note = sentence(error)
         return None
-    from .. import abstracting  # noqa: F401 (all that the first click would otherwise import)
 
     worker.update()
     if worker.description or worker.fault:
@@ -105,16 +104,16 @@ def warm_up() -> float | None:
 
 
 def _is_current(worker: Any) -> bool:
-    from ..interpreter import engine_python
+    from ..setup.interpreter import engine_python
 
     return bool(worker and worker.key == (engine_python(), preferences().device))
 
 
 def draw_setup(layout: Any, context: Any) -> bool:
     """Draw whatever the engine still needs. If it needs nothing, warm it up and return True."""
-    from .. import client
-    from ..interpreter import engine_python
+    from ..setup import client
     from ..setup.environment import NeedsSetup
+    from ..setup.interpreter import engine_python
 
     if status.installation:
         paragraph(layout, context, "Setting up the engine. You can go on working.")
@@ -159,9 +158,9 @@ def _draw_offer(layout: Any, context: Any, text: str = "Set Up Engine") -> None:
 
 
 def _draw_gpu_offer(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
-    from ..interpreter import uses_private_environment
     from ..setup.builds import size_text
     from ..setup.environment import gpu_offer
+    from ..setup.interpreter import uses_private_environment
 
     if preferences().device == "cpu" or not uses_private_environment():
         return
@@ -178,7 +177,7 @@ def _draw_gpu_offer(layout: bpy.types.UILayout, context: bpy.types.Context) -> N
 
 
 def draw_description(layout: Any, context: Any) -> None:
-    from .. import client
+    from ..setup import client
 
     worker = client.current if _is_current(client.current) else None
     description = worker and worker.description
@@ -200,7 +199,7 @@ def draw_description(layout: Any, context: Any) -> None:
 
 
 def draw_preferences(layout: Any, context: Any) -> None:
-    from ..interpreter import uses_private_environment
+    from ..setup.interpreter import uses_private_environment
 
     chosen = preferences()
     box = layout.box()

@@ -9,8 +9,8 @@ from ...engine.primitives import PART_TYPES
 from ...engine.primitives.sliders import RESOLUTION
 from ...engine.registry import METHODS
 from ...engine.settings import POOR_FIT
-from ..preferences import PACKAGE
-from ..properties import is_kind
+from ..store.preferences import PACKAGE
+from ..store.properties import is_kind
 from .actions import counted, is_editable_part, shown_result
 from .assets import COLOURINGS
 from .controls import title
@@ -98,7 +98,7 @@ class AISSR_PT_advanced(Folded, bpy.types.Panel):
     bl_parent_id = "AISSR_PT_abstract"
 
     def draw(self, context: Any) -> None:
-        from ..interpreter import is_ready
+        from ..setup.interpreter import is_ready
 
         layout: Any = self.layout
         layout.prop(context.scene.aissr, "flip_mirrored")
@@ -114,8 +114,8 @@ class AISSR_PT_result(OfResult, bpy.types.Panel):
     bl_order = 1
 
     def draw(self, context: Any) -> None:
-        from ..kinds.links import by_kind
-        from ..results import parts_of, sources_of
+        from ..edit.links import by_kind
+        from ..store.results import parts_of, sources_of
 
         layout: Any = self.layout
         result = shown_result(context)
@@ -139,8 +139,8 @@ class AISSR_PT_kinds(OfResult, bpy.types.Panel):
     bl_order = 2
 
     def draw(self, context: Any) -> None:
-        from ..kinds.links import by_kind
-        from ..results import parts_of
+        from ..edit.links import by_kind
+        from ..store.results import parts_of
 
         result, active = shown_result(context), context.view_layer.objects.active
         layout: Any = self.layout
@@ -170,7 +170,7 @@ class AISSR_PT_part(Sidebar, bpy.types.Panel):
         return bool(obj and obj.type == "MESH" and obj.data.aissr.version)
 
     def draw(self, context: Any) -> None:
-        from ..kinds.state import has_sliders
+        from ..store.kinds.state import has_sliders
 
         layout: Any = self.layout
         part = context.view_layer.objects.active
@@ -193,7 +193,7 @@ class AISSR_PT_part(Sidebar, bpy.types.Panel):
         column.operator("aissr.link_to_active")
 
     def draw_sliders(self, context: Any, mesh: Any) -> None:
-        from ..kinds.rebuilding import obstacle
+        from ..edit.rebuilding import obstacle
 
         layout: Any = self.layout
         kind = mesh.aissr
@@ -220,8 +220,8 @@ class AISSR_PT_asset(OfResult, Folded, bpy.types.Panel):
     bl_order = 4
 
     def draw(self, context: Any) -> None:
-        from ..kinds.resolution import triangle_count
-        from ..results import parts_of
+        from ..edit.budget import triangle_count
+        from ..store.results import parts_of
 
         layout: Any = self.layout
         result = shown_result(context)

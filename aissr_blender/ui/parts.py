@@ -37,8 +37,8 @@ class AISSR_OT_select_kind(Action, bpy.types.Operator):
     mesh: StringProperty()
 
     def act(self, context: Any) -> None:
-        from ..results import active_result, parts_of
-        from ..viewing import select_only, set_visible
+        from ..store.results import active_result, parts_of
+        from ..view.viewing import select_only, set_visible
 
         twins = [part for part in parts_of(active_result(context)) if part.data.name == self.mesh]
         set_visible(twins, True)
@@ -56,7 +56,7 @@ class AISSR_OT_make_unique(PartAction, bpy.types.Operator):
     )
 
     def act(self, context: Any) -> None:
-        from ..kinds.links import by_kind, split_off
+        from ..edit.links import by_kind, split_off
 
         for mesh, twins in by_kind(_selected_parts(context)).items():
             for parts in [twins] if self.together else [[part] for part in twins]:
@@ -71,8 +71,8 @@ class AISSR_OT_link_to_active(PartAction, bpy.types.Operator):
     bl_label = "Link to Active"
 
     def act(self, context: Any) -> str:
-        from ..kinds.links import link
-        from ..results import check_unbound, result_of
+        from ..edit.links import link
+        from ..store.results import check_unbound, result_of
 
         mesh = context.view_layer.objects.active.data
         others = [part for part in _selected_parts(context) if part.data != mesh]

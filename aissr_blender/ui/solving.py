@@ -7,7 +7,7 @@ from bpy.props import EnumProperty
 
 from ...engine.errors import AissrError
 from ...engine.settings import POOR_FIT
-from ..options import Options, chosen, engine_settings
+from ..store.options import Options, chosen, engine_settings
 from .actions import may_change, may_change_result, shown_result
 from .status import redraw, sentence, status
 
@@ -170,7 +170,7 @@ class AISSR_OT_abstract_selected(Options, Solver, bpy.types.Operator):
         return may_change(cls, [context.scene]) and _can_start(cls)
 
     def invoke(self, context: Any, event: Any) -> Any:
-        from ..abstracting import edited_results
+        from ..build.abstracting import edited_results
 
         if self.properties.is_property_set("edited"):
             return super().invoke(context, event)
@@ -186,7 +186,7 @@ class AISSR_OT_abstract_selected(Options, Solver, bpy.types.Operator):
         return {"INTERFACE"}
 
     def groups(self, context: Any) -> Any:
-        from ..sources import group_selection
+        from ..read.sources import group_selection
 
         selected = _selection(context)
         leave_edit_mode(context)
@@ -194,7 +194,7 @@ class AISSR_OT_abstract_selected(Options, Solver, bpy.types.Operator):
         return group_selection(selected, as_one)
 
     def prepare(self, context: Any) -> Any:
-        from ..abstracting import Abstracting, edited_results
+        from ..build.abstracting import Abstracting, edited_results
 
         options = chosen(context.scene, self.properties)
         groups, skipped = self.groups(context)
@@ -203,7 +203,7 @@ class AISSR_OT_abstract_selected(Options, Solver, bpy.types.Operator):
         return Abstracting(groups, settings, skipped, options["flip_mirrored"], expendable)
 
     def present(self, made: list[Any], select: bool) -> None:
-        from ..viewing import present_new
+        from ..view.viewing import present_new
 
         present_new(made, [bpy.data.collections[name] for name in self.run.kept], select)
 
@@ -219,7 +219,7 @@ class AISSR_OT_refit(Solver, bpy.types.Operator):
         return may_change_result(cls, context) and _can_start(cls)
 
     def prepare(self, context: Any) -> Any:
-        from ..refitting import Refitting
+        from ..build.refitting import Refitting
 
         leave_edit_mode(context)
         return Refitting(shown_result(context), engine_settings(chosen(context.scene)))

@@ -7,9 +7,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from aissr.aissr_blender.abstracting import Abstracting
-from aissr.aissr_blender.reading import read_objects
-from aissr.aissr_blender.results import parts_of, results_in
+from aissr.aissr_blender.build.abstracting import Abstracting
+from aissr.aissr_blender.read.reading import read_objects
+from aissr.aissr_blender.store.results import parts_of, results_in
 from aissr.engine.primitives.superquadric import Superquadric
 from aissr.engine.result.abstraction import Abstraction, Part
 from aissr.engine.settings import Settings

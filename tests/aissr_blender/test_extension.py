@@ -45,7 +45,7 @@ def test_the_manifest_and_the_package_have_one_version():
 def test_the_extension_works_without_torch_in_blender_or_a_policy_warning(blender):
     blender("""
         import threading
-        assert not [name for name in sys.modules if name.endswith("aissr_blender.arrays")]
+        assert not [name for name in sys.modules if name.endswith("aissr_blender.store.arrays")]
         bpy.ops.aissr.abstract_selected(method="network")
         assert bpy.data.collections["Cube_Parts"].objects
         assert not {"torch", "scipy", "trimesh", "aissr"} & set(sys.modules)
@@ -53,7 +53,7 @@ def test_the_extension_works_without_torch_in_blender_or_a_policy_warning(blende
         assert threading.active_count() == 1
         assert not addon_utils._extensions_warnings_get()
 
-        worker = sys.modules["bl_ext.user_default.aissr.aissr_blender.client"].current.child
+        worker = sys.modules["bl_ext.user_default.aissr.aissr_blender.setup.client"].current.child
         bpy.ops.preferences.addon_disable(module="bl_ext.user_default.aissr")
         assert not worker.alive and not worker.folder.exists()
         assert not hasattr(bpy.types.Mesh, "aissr")
@@ -74,7 +74,7 @@ def test_a_real_table_gets_linked_duplicates(blender, shared):
 
 def test_the_worker_ends_when_blender_is_killed(blender):
     output = blender("""
-        from bl_ext.user_default.aissr.aissr_blender import client
+        from bl_ext.user_default.aissr.aissr_blender.setup import client
         print(client.start("auto").child.folder)
     """)  # which ends with no clearing up at all
     folder = Path(output.splitlines()[-1])

@@ -6,7 +6,7 @@ import trimesh
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from aissr.batch.converter import Converter
+from aissr.batch.converting.converter import Converter
 from aissr.batch.options import Options, Tools
 from aissr.engine import pipeline
 from aissr.engine.errors import AissrError

@@ -3,12 +3,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from aissr.aissr_blender import properties
 from aissr.aissr_blender.batch import steps
-from aissr.batch.checks import check_file
+from aissr.aissr_blender.store import properties
+from aissr.batch.converting.checks import check_file
+from aissr.batch.converting.scenes import save_scene
+from aissr.batch.converting.shapes import TO_Z_UP, load_shape
 from aissr.batch.formats import ENGINE_INPUTS
-from aissr.batch.scenes import save_scene
-from aissr.batch.shapes import TO_Z_UP, load_shape
 from aissr.engine.formats.files import read_scene
 
 

@@ -6,12 +6,12 @@ import pytest
 import trimesh
 from scipy.spatial import KDTree
 
-from aissr.aissr_blender.arrays import translation
 from aissr.aissr_blender.batch import steps
 from aissr.aissr_blender.batch.importing import empty_scene, operator
-from aissr.aissr_blender.kinds.storage import primitive_of
-from aissr.aissr_blender.reading import read_objects, shown_by
-from aissr.batch.outputs import check_whole
+from aissr.aissr_blender.read.reading import read_objects, shown_by
+from aissr.aissr_blender.store.arrays import translation
+from aissr.aissr_blender.store.kinds.storage import primitive_of
+from aissr.batch.converting.outputs import check_whole
 from aissr.engine.errors import AissrError
 from aissr.engine.primitives.box import Box
 from aissr.engine.primitives.superquadric import Superquadric

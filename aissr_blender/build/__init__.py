@@ -1,0 +1,1 @@
+"""Put results into the scene, and replace or remove them."""

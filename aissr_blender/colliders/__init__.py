@@ -1,1 +1,0 @@
-"""Collider files. `engine.colliders` makes the shapes, and this puts them with the source."""

@@ -1,0 +1,1 @@
+"""Change parts that are in the scene."""

@@ -1,0 +1,1 @@
+"""From Blender's objects to arrays and plain meshes."""

@@ -1,0 +1,180 @@
+"""What the add-on stores in a .blend: `mesh.aissr` for a kind, `collection.aissr` for a result.
+
+The properties that act when they are set, such as the sliders, are added by `ui.controls`.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ...engine.primitives import PART_TYPES
+
+PART_VERSION = 2  # 0 marks a mesh that is not ours
+RESULT_VERSION = 1  # and a collection
+BINDING_VERSION = 1  # 0 marks a result that is not bound
+UNIT = ".aissr_unit"  # on a kind's mesh: each vertex's coordinates in the primitive's grid
+BAKED = ".aissr_baked"  # and where the formulas last put it
+REST = ".aissr_rest"  # on a bound mesh: where each vertex lay on the parts, in the root's space
+MOVES = ".aissr_moves"  # and how far the parts have moved it
+STATIC: Any = set()  # no keyframes, which would not rebuild the mesh
+
+
+def kind_of(mesh: bpy.types.Mesh) -> "AISSR_Kind":
+    """`mesh.aissr`, which Blender's type stubs do not know."""
+    return mesh.aissr  # type: ignore[attr-defined]
+
+
+def stored(collection: bpy.types.Collection) -> "AISSR_Result":
+    """`collection.aissr`"""
+    return collection.aissr  # type: ignore[attr-defined]
+
+
+def is_kind(mesh: bpy.types.Mesh) -> bool:
+    """False for one that only a newer AISSR can read."""
+    kind = kind_of(mesh)
+    return bool(0 < kind.version <= PART_VERSION and kind.type in PART_TYPES)
+
+
+def is_part(obj: Any) -> bool:
+    return bool(obj and obj.type == "MESH" and is_kind(obj.data))
+
+
+def is_local(block: bpy.types.ID) -> bool:
+    """Only such data may be changed. A library override's mesh is still the library's."""
+    return not (block.library or block.override_library)
+
+
+def is_bound(collection: Any) -> bool:
+    return bool(collection.aissr.binding.version == BINDING_VERSION and is_local(collection))
+
+
+def is_muted(obj: bpy.types.Object) -> bool:
+    """Whether it was the add-on that took it out of renders."""
+    return bool(obj.aissr_muted)  # type: ignore[attr-defined]
+
+
+class AISSR_Kind(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        id_data: bpy.types.Mesh
+
+    version: IntProperty()
+    type: StringProperty()  # a key of `PART_TYPES`
+    primitive: StringProperty()  # its fields, as JSON
+    base: StringProperty()  # the same of the primitive whose grid the mesh has, if that differs
+    frame: FloatVectorProperty(size=16)  # from the primitive's space to the mesh's
+    layout: StringProperty()  # a checksum of the faces and UVs as they were made
+    creases: StringProperty(default="00000000")  # and of the sharp edges. This is that of none.
+    edits: StringProperty()  # hand edits, with the primitive on whose grid they were made
+    shape: FloatVectorProperty(size=9)  # these two are version 1's
+    grid: IntProperty()
+
+    joint: EnumProperty(
+        name="Hold",
+        description="What stays in place while the sliders change",
+        items=[("NONE", "Middle", "Grow from the middle")]
+        + [
+            (f"{word}_{axis}", f"{sign}{axis} End", "Grow and bend away from this end")
+            for axis in "XYZ"
+            for word, sign in (("PLUS", "+"), ("MINUS", "-"))
+        ],
+        options=STATIC,
+    )
+
+
+class AISSR_Source(bpy.types.PropertyGroup):
+    object: PointerProperty(type=bpy.types.Object)
+
+
+class AISSR_Handle(bpy.types.PropertyGroup):
+    part: PointerProperty(type=bpy.types.Object)
+    rest: FloatVectorProperty(size=25)  # its `bind.poses.Pose` at binding
+    last: FloatVectorProperty(size=25)  # and at the last update
+    primitive: StringProperty()  # at binding, for when the part is deleted. 0.1 left it empty.
+    display_type: StringProperty()  # these three are the part's own, from before the binding
+    show_in_front: BoolProperty()
+    hide_render: BoolProperty()
+
+
+class AISSR_Target(bpy.types.PropertyGroup):
+    object: PointerProperty(type=bpy.types.Object)
+    key: StringProperty()  # the shape key's name
+    position: IntVectorProperty(size=2)  # its index and the count of keys, to find it if renamed
+    made_basis: BoolProperty()  # it had no shape keys before
+    shared: PointerProperty(type=bpy.types.Mesh)  # the mesh that it shared with other objects
+    frame: FloatVectorProperty(size=16)  # from the root's space to the mesh's
+    basis: StringProperty()  # a checksum of the vertices that the frame is right for
+
+
+class AISSR_Binding(bpy.types.PropertyGroup):
+    version: IntProperty()
+    handles: CollectionProperty(type=AISSR_Handle)
+    targets: CollectionProperty(type=AISSR_Target)
+    weights: StringProperty()  # see `bind.weights`
+    signature: StringProperty()  # a checksum of what they were found for
+
+    if TYPE_CHECKING:
+        blend: float
+
+
+class AISSR_Result(bpy.types.PropertyGroup):
+    version: IntProperty()
+    title: StringProperty()  # what the parts are named after
+    fit: FloatProperty()
+    sources: CollectionProperty(type=AISSR_Source)
+    copies: CollectionProperty(type=AISSR_Source)  # joined, segmented or cut, and lying on it
+    home: FloatVectorProperty(size=16)  # the root's matrix when it was made
+    source_home: FloatVectorProperty(size=16)  # and the first source's
+    stamp: StringProperty()  # a checksum of the result as it was made
+    kept: BoolProperty()  # it was edited and a later run left it, so no run replaces it
+    labels: StringProperty()  # see `segments`
+    colours: StringProperty(default="KIND")
+    binding: PointerProperty(type=AISSR_Binding)
+
+    @property
+    def root(self) -> Any:
+        collection: Any = self.id_data
+        return next((obj for obj in collection.objects if obj.aissr_root), None)
+
+
+CLASSES = (AISSR_Kind, AISSR_Source, AISSR_Handle, AISSR_Target, AISSR_Binding, AISSR_Result)
+_ATTACHED = (
+    (bpy.types.Mesh, "aissr", PointerProperty(type=AISSR_Kind)),
+    (bpy.types.Collection, "aissr", PointerProperty(type=AISSR_Result)),
+    (bpy.types.Object, "aissr_root", BoolProperty()),
+    (bpy.types.Object, "aissr_part", IntProperty(default=-1)),  # its instance label
+    (bpy.types.Object, "aissr_class", IntProperty(default=-1)),  # and its semantic label
+    (bpy.types.Object, "aissr_muted", BoolProperty(override={"LIBRARY_OVERRIDABLE"})),
+    (bpy.types.Object, "aissr_name", StringProperty()),  # the name that the add-on gave it
+    (bpy.types.Mesh, "aissr_name", StringProperty()),
+    (bpy.types.Material, "aissr_name", StringProperty()),
+)
+
+
+def register() -> None:
+    """All that `building.build` needs. Does nothing if it is already done."""
+    if hasattr(bpy.types.Mesh, "aissr"):
+        return
+    for cls in CLASSES:
+        bpy.utils.register_class(cls)
+    for owner, name, definition in _ATTACHED:
+        setattr(owner, name, definition)
+
+
+def unregister() -> None:
+    if not hasattr(bpy.types.Mesh, "aissr"):
+        return
+    for owner, name, _ in _ATTACHED:
+        delattr(owner, name)
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)

@@ -1,0 +1,1 @@
+"""Which of a result's source, parts and copies are shown and rendered."""
