@@ -5,10 +5,22 @@ from typing import Any
 
 import bpy
 
-from .batch import command
+from . import command
 from .handlers import HANDLERS, unwatch_windows, watch_windows
-from .store import options, preferences, properties
-from .ui import adding, assets, binding, colliders, controls, engine, panels, parts, solving
+from .store import options, properties
+from .store.preferences import PACKAGE
+from .ui import (
+    adding,
+    assets,
+    binding,
+    colliders,
+    controls,
+    engine,
+    panels,
+    parts,
+    preferences,
+    solving,
+)
 from .ui.status import status
 
 CLASSES: list[Any] = [
@@ -65,7 +77,7 @@ def unregister() -> None:
     controls.unregister()
     properties.unregister()
     # After an upgrade, Blender reloads only the package's root, and would keep running old code.
-    if preferences.PACKAGE.startswith("bl_ext."):
-        for name in [name for name in sys.modules if name.startswith(f"{preferences.PACKAGE}.")]:
+    if PACKAGE.startswith("bl_ext."):
+        for name in [name for name in sys.modules if name.startswith(f"{PACKAGE}.")]:
             del sys.modules[name]
-        vars(sys.modules[preferences.PACKAGE]).pop("aissr_blender", None)
+        vars(sys.modules[PACKAGE]).pop("aissr_blender", None)

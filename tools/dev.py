@@ -2,7 +2,7 @@
 
 python tools/dev.py [--gpu] demo [ARGS]    run `aissr demo`
 python tools/dev.py [--gpu] test [ARGS]    run pytest
-python tools/dev.py [--gpu] lint           run ruff on all code, and mypy on the source
+python tools/dev.py [--gpu] lint           run ruff, mypy and import-linter
 
 It takes the small build of torch, or with --gpu the one for this machine's NVIDIA card.
 """
@@ -85,10 +85,12 @@ def lint() -> None:
     python("-m", "ruff", "format", "--check")
     if not STUBS.exists():
         python("-m", "pip", "install", "--quiet", "--no-deps", "--target", STUBS, FAKE_BPY)
-    with tempfile.TemporaryDirectory() as folder:  # mypy needs the package under its own name
+    with tempfile.TemporaryDirectory() as folder:  # both need the package under its own name
         (Path(folder) / "aissr").symlink_to(ROOT, target_is_directory=True)
         options = "--config-file", ROOT / "pyproject.toml", "--cache-dir", ROOT / ".mypy_cache"
         python("-m", "mypy", *options, cwd=folder, PYTHONPATH=str(STUBS))
+        linter = "from importlinter.cli import lint_imports_command as main; main()"
+        python("-c", linter, "--no-cache", ROOT / "pyproject.toml", cwd=folder)
 
 
 if __name__ == "__main__":

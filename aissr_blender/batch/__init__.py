@@ -1,1 +1,1 @@
-"""Blender's share of a batch: importing, exporting, pictures, and `blender --command aissr`."""
+"""Blender's share of a batch: importing, exporting, pictures, and the `convert` command."""

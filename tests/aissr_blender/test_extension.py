@@ -49,7 +49,7 @@ def test_the_extension_works_without_torch_in_blender_or_a_policy_warning(blende
         bpy.ops.aissr.abstract_selected(method="network")
         assert bpy.data.collections["Cube_Parts"].objects
         assert not {"torch", "scipy", "trimesh", "aissr"} & set(sys.modules)
-        assert not [name for name in sys.modules if ".aissr.batch" in name]
+        assert not [name for name in sys.modules if "batch" in name.split(".")]
         assert threading.active_count() == 1
         assert not addon_utils._extensions_warnings_get()
 

@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 IN_BPY = """
 import sys
-from aissr.aissr_blender.batch import command
+from aissr.aissr_blender import command
 command.register()
 code = command.main(sys.argv[1:])
 command.unregister()

@@ -23,7 +23,7 @@ needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="borrows this Py
 IMPORTS = """
         sys.modules["torch"] = None  # as in Blender's own Python
         preferences.use_own_python = False
-        from bl_ext.user_default.aissr.aissr_blender.batch.command import main
+        from bl_ext.user_default.aissr.aissr_blender.command import main
         from bl_ext.user_default.aissr.aissr_blender.setup.interpreter import engine_python
         from bl_ext.user_default.aissr.aissr_blender.setup import builds, environment, installation
         home = environment.location().parent

@@ -12,6 +12,7 @@ from aissr.aissr_blender.build import runs
 from aissr.aissr_blender.build.abstracting import Abstracting
 from aissr.aissr_blender.store.properties import is_bound
 from aissr.aissr_blender.store.results import is_edited, parts_of
+from aissr.aissr_blender.ui.adding import CLASSES as ADDING_CLASSES
 from aissr.aissr_blender.ui.engine import CLASSES as ENGINE_CLASSES
 from aissr.engine.settings import Settings
 
@@ -415,7 +416,8 @@ def test_every_operator_leaves_all_that_is_the_users_as_it_was(scene, tmp_path):
 def test_that_test_has_every_operator():
     engine = {cls.bl_idname for cls in ENGINE_CLASSES}  # which do not touch the scene
     operators = {cls.bl_idname for cls in CLASSES if issubclass(cls, bpy.types.Operator)} - engine
-    assert operators <= {f"aissr.{name}" for name in ACTIONS}
+    adding = {cls.bl_idname for cls in ADDING_CLASSES}  # add_superquadric stands for them all
+    assert operators - adding <= {f"aissr.{name}" for name in ACTIONS}
 
 
 @pytest.mark.parametrize("scene", [linked, overridden])
