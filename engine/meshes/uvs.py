@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from ..lazy import np
-from .cube import cube_grid
+from .cube import cube_lattice
 
 MARGIN = 0.01  # between islands, as a share of their total width
 
 
-def cube_uvs(positions: np.ndarray, resolution: int) -> np.ndarray:
-    """UVs (F, 4, 2) for the cube's quads: an island a side, each as large as that side is."""
-    quads = cube_grid(resolution)[1]
-    sides = positions[quads].reshape(6, resolution, resolution, 4, 3)
-    sides[1::2] = sides[1::2, :, :, ::-1]  # every other side is wound backward
-    across = np.median(np.linalg.norm(sides[..., 1, :] - sides[..., 0, :], axis=3), axis=2)
-    along = np.median(np.linalg.norm(sides[..., 3, :] - sides[..., 0, :], axis=3), axis=1)
-    u, v = np.insert(np.cumsum([across, along], axis=2), 0, 0, axis=2)  # each (6, lines)
-    i, j = np.indices((resolution, resolution)).reshape(2, -1, 1)
-    islands = np.stack([u[:, i + np.array([0, 1, 1, 0])], v[:, j + np.array([0, 0, 1, 1])]], axis=3)
-    islands[1::2] = islands[1::2, :, ::-1] * (-1, 1)
-    return np.concatenate(packed(list(islands)))
+def cube_uvs(positions: np.ndarray, counts: tuple[int, ...]) -> np.ndarray:
+    """UVs (F, 4, 2) for a cube with so many cells along each axis: an island a side, each as large
+    as that side is."""
+    corners, islands = positions[cube_lattice(counts)[1]], []
+    for side in range(6):
+        rows, columns, _ = np.roll(counts, -(side // 2))
+        own, corners = np.split(corners, [rows * columns])
+        winding = -1 if side % 2 else 1
+        own = own[:, ::winding].reshape(rows, columns, 4, 3)
+        across = np.median(np.linalg.norm(own[..., 1, :] - own[..., 0, :], axis=2), axis=1)
+        along = np.median(np.linalg.norm(own[..., 3, :] - own[..., 0, :], axis=2), axis=0)
+        u, v = (np.insert(widths.cumsum(), 0, 0) for widths in (across, along))
+        i, j = np.indices((rows, columns)).reshape(2, -1, 1)
+        island = np.stack([u[i + np.array([0, 1, 1, 0])], v[j + np.array([0, 0, 1, 1])]], axis=2)
+        islands.append(island[:, ::winding] * (winding, 1))
+    return np.concatenate(packed(islands))
 
 
 def projected_uvs(positions: np.ndarray, faces: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ class Box(Primitive):
         return cube_grid(1)
 
     def uvs(self, positions: np.ndarray) -> np.ndarray:
-        return cube_uvs(positions, 1)
+        return cube_uvs(positions, (1, 1, 1))
 
     def noun(self, upright: np.ndarray) -> str:
         return blocky_noun(self.size, upright)

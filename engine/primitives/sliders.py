@@ -22,10 +22,15 @@ class Slider:
     low: float
     high: float
     labels: tuple[str, ...] = ()  # one for each number of a tuple; none for a single number
-    unit: str = ""  # "angle"; "count" for a whole number; "length", in units of `length_unit`
+    # "angle"; "count" for a whole number; "switch" for a bool; "length", in units of `length_unit`
+    unit: str = ""
 
     def checked(self, value: object) -> tuple[float, ...] | float:
-        """As plain numbers."""
+        """As plain numbers, or a bool."""
+        if self.unit == "switch":
+            if not isinstance(value, bool):
+                raise AissrError(f"{self.field} must be true or false: {value!r:.60}")
+            return value
         array, count = numbers(self.field, value, self.unit == "count"), len(self.labels)
         within = ((self.low <= array) & (array <= self.high)).all()
         if array.shape != ((count,) if count else ()) or not within:

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import ClassVar, Self
 
 from ..lazy import np
-from ..meshes.cube import SHOULDER, cube_grid
+from ..meshes.cube import SHOULDER, bevelled_lines, cube_grid, grid_of
 from ..meshes.triangles import Mesh
 from ..meshes.uvs import cube_uvs
 from . import sliders
@@ -22,7 +22,12 @@ from .sliders import MAX_BEND, MAX_TAPER, Slider
 
 SIZE, EXPONENTS, TAPER, BEND = slice(0, 3), slice(3, 5), slice(5, 7), slice(7, 9)
 EXPONENT_RANGE = (0.01, 2.0)
-RESOLUTIONS = (6, 9, 12)  # that `tessellated` picks from
+RESOLUTIONS = (4, 6, 8, 12)  # that `tessellated` picks from
+OUTLINE = 4  # how many times more than the mean it lets the worst face sag
+CRISP = 0.03  # up to this exponent, a lean mesh has a sharp edge
+BEVELLED = 0.6  # and up to this one, a line where its bevel starts
+FLAT = 5e-4  # where a side of the unit shape sinks less, it needs no lines
+LOOPS = 1.5  # segments along a bend of one radian, for each step of the resolution
 COLLIDER_RESOLUTION = 10
 ROUNDNESS = Slider(
     "exponents",
@@ -31,21 +36,30 @@ ROUNDNESS = Slider(
     *EXPONENT_RANGE,
     ("Ends", "Sides"),
 )
+LEAN = Slider("lean", "lean", "Divide the faces only where the shape curves", 0, 1, unit="switch")
 
 
 @dataclass(frozen=True)
 class Superquadric(Primitive):
     type: ClassVar[str] = "superquadric"
-    sliders: ClassVar = (sliders.SIZE, ROUNDNESS, sliders.TAPER, sliders.BEND, sliders.RESOLUTION)
+    sliders: ClassVar = (
+        sliders.SIZE,
+        ROUNDNESS,
+        sliders.TAPER,
+        sliders.BEND,
+        sliders.RESOLUTION,
+        LEAN,
+    )
 
     exponents: tuple[float, ...] = (1.0, 1.0)  # profile along z, and cross-section
     taper: tuple[float, ...] = (0.0, 0.0)
     bend: tuple[float, ...] = (0.0, 0.0)  # radians from end to end, toward x and y
     resolution: int = 6  # quads along each edge of the cube
+    lean: bool = False  # whether flat sides go undivided
 
     @classmethod
     def example(cls) -> Self:
-        return cls((0.5, 0.5, 0.5), (0.4, 0.4))
+        return cls((0.5, 0.5, 0.5), (0.4, 0.4), lean=True)
 
     @classmethod
     def from_shape(cls, shape: np.ndarray, resolution: int = 6) -> Self:
@@ -64,14 +78,23 @@ class Superquadric(Primitive):
         return np.array([*self.size, *self.exponents, *self.taper, *self.bend])
 
     def grid(self) -> Mesh:
-        return cube_grid(self.resolution)
+        return grid_of(self._lines()) if self.lean else cube_grid(self.resolution)
+
+    def _lines(self) -> list[np.ndarray]:
+        """The grid's, across x, y and z. They depend on neither the size nor the taper."""
+        if not self.lean:
+            return [bevelled_lines(self.resolution)] * 3
+        across = _needed_lines(self.exponents, self.resolution)  # the ends' rings lie on them too
+        along = _needed_lines(self.exponents[:1], self.resolution)
+        return [across, across, _with_loops(along, math.hypot(*self.bend), self.resolution)]
 
     def unit_surface(self, coordinates: np.ndarray) -> np.ndarray:
         cube = coordinates / abs(coordinates).max(axis=1, keepdims=True).clip(1e-9)
-        return np.stack(unit_surface(np, self.shape, cube), 1)
+        sharp = [self.lean and exponent <= CRISP for exponent in self.exponents]
+        return np.stack(unit_surface(np, self.shape, cube, *sharp), 1)
 
     def uvs(self, positions: np.ndarray) -> np.ndarray:
-        return cube_uvs(positions, self.resolution)
+        return cube_uvs(positions, tuple(len(lines) - 1 for lines in self._lines()))
 
     @property
     def crease_angle(self) -> float:
@@ -81,14 +104,19 @@ class Superquadric(Primitive):
         return [replace(self, resolution=COLLIDER_RESOLUTION).mesh()]
 
     def tessellated(self, tolerance: float) -> Self:
+        """A fine grid may sag more than a coarse one, since its next step costs more faces."""
         for resolution in RESOLUTIONS:
-            cube, quads = cube_grid(resolution)
-            corners, middles = self.surface(cube)[quads], self.surface(cube[quads].mean(1))
+            kind = replace(self, resolution=resolution, lean=True)
+            cube, quads = kind.grid()
+            corners, middles = kind.surface(cube)[quads], kind.surface(cube[quads].mean(1))
             normals = np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])
-            sag = abs(((middles - corners.mean(1)) * normals).sum(1)).sum()
-            if sag < tolerance * np.linalg.norm(normals, axis=1).sum():
+            areas = np.linalg.norm(normals, axis=1).clip(1e-300)
+            sags = abs(((middles - corners.mean(1)) * normals).sum(1)) / areas
+            # A disc's flat faces hide its rim in the mean, but the eye sees the outline.
+            sag = max(np.average(sags, weights=areas), sags.max() / OUTLINE)
+            if sag < tolerance * resolution / 2:
                 break
-        return replace(self, resolution=resolution)
+        return kind
 
     def noun(self, upright: np.ndarray) -> str:
         profile, section = self.exponents
@@ -99,6 +127,25 @@ class Superquadric(Primitive):
 
 
 PRIMITIVE = Superquadric
+
+
+def _needed_lines(exponents: tuple[float, ...], resolution: int) -> np.ndarray:
+    """From -1 to 1, for the superellipses with these exponents."""
+    if not (curved := [exponent for exponent in exponents if exponent > CRISP]):
+        return np.array([-1.0, 1.0])
+    even = np.linspace(-1, 1, resolution + 1)
+    lines = bevelled_lines(resolution) if min(curved) < BEVELLED else even
+    heights = _superellipse(np, np.ones_like(lines), lines, np.array(max(curved)))[0]
+    flat_end = abs(lines[heights > 1 - FLAT]).max(initial=0)
+    return lines[abs(lines) > flat_end - 1e-9]
+
+
+def _with_loops(lines: np.ndarray, turn: float, resolution: int) -> np.ndarray:
+    """With each span divided evenly, as a bend of so many radians needs."""
+    segments = LOOPS * resolution * math.sqrt(turn)
+    counts = np.ceil((segments * np.diff(lines) / 2).round(6)).astype(int).clip(1)
+    spans = map(np.linspace, lines, lines[1:], counts + 1)
+    return np.concatenate([lines[:1], *(span[1:] for span in spans)])
 
 
 def surface(xp: ModuleType, shape: Array, cube: Array) -> Array:
@@ -112,19 +159,23 @@ def deform(xp: ModuleType, shape: Array, x: Array, y: Array, z: Array) -> tuple[
     return bent(xp, size, shape[..., BEND], *tapered(size, shape[..., TAPER], x, y, z))
 
 
-def unit_surface(xp: ModuleType, shape: Array, cube: Array) -> tuple[Array, Array, Array]:
+def unit_surface(
+    xp: ModuleType, shape: Array, cube: Array, sharp_ends: bool = False, sharp_sides: bool = False
+) -> tuple[Array, Array, Array]:
     """The surface at unit size, with no taper or bend: x, y and z, each (..., N).
 
     Square rings of the cube become the cross-section's rings, so the cube's edges land on a
-    box's edges and on a cylinder's rims, and there are no poles.
+    box's edges and on a cylinder's rims, and there are no poles. What is sharp has an exponent
+    of exactly 0.
     """
     profile, section = columns(shape[..., EXPONENTS])
     x, y, z = cube[..., 0], cube[..., 1], cube[..., 2]
     ring = xp.maximum(abs(x), abs(y))
     on_axis = ring == 0
     safe_ring = xp.where(on_axis, 1.0, ring)
-    x, y = _superellipse(xp, xp.where(on_axis, 1.0, x / safe_ring), y / safe_ring, section)
-    radius, z = _superellipse(xp, ring, z, profile)
+    x, y = xp.where(on_axis, 1.0, x / safe_ring), y / safe_ring
+    x, y = (x, y) if sharp_sides else _superellipse(xp, x, y, section)
+    radius, z = (ring, z) if sharp_ends else _superellipse(xp, ring, z, profile)
     return radius * x, radius * y, z
 
 

@@ -70,6 +70,7 @@ def test_relations_follow_the_parts_and_are_estimated_where_unknown():
         (["kinds", 0, "resolution"], 6.5, "resolution must be whole"),
         (["kinds", 0, "resolution"], True, "resolution must be"),
         (["kinds", 0, "resolution"], 1000, "from 1 to 64"),
+        (["kinds", 0, "lean"], 1, "lean must be true or false"),
         (["kinds", 0, "size"], ["1", "2", "3"], "size must be"),
         (["kinds", 0, "size"], [1, [2, 3]], "size must be"),
         (["kinds", 1, "faces"], [[0, 1, 1]], "one vertex twice"),

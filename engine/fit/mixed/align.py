@@ -42,7 +42,7 @@ def _overhung(twins: Twins, surface: Surface) -> np.ndarray:
 
 def _numbers(kind: Primitive) -> list[tuple[str, int]]:
     """Each slider's field, and the place in it."""
-    sliders = (slider for slider in kind.sliders if slider.unit != "count")
+    sliders = (slider for slider in kind.sliders if slider.unit not in ("count", "switch"))
     return [(s.field, i) for s in sliders for i in np.flatnonzero(getattr(kind, s.field)).tolist()]
 
 
