@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 import bpy
+from bpy.types import Scene
 
 from . import command
 from .handlers import HANDLERS, unwatch_windows, watch_windows
@@ -50,7 +51,7 @@ def register() -> None:
     controls.register()
     for cls in CLASSES:
         bpy.utils.register_class(cls)
-    bpy.types.Scene.aissr = bpy.props.PointerProperty(type=options.AISSR_Options)  # type: ignore[attr-defined]
+    Scene.aissr = bpy.props.PointerProperty(type=options.AISSR_Options)  # type: ignore[attr-defined]
     for menu, draw in MENUS.items():
         getattr(bpy.types, menu).append(draw)
     for handlers, handler in HANDLERS:
@@ -71,7 +72,7 @@ def unregister() -> None:
         handlers.remove(handler)
     for menu, draw in MENUS.items():
         getattr(bpy.types, menu).remove(draw)
-    del bpy.types.Scene.aissr  # type: ignore[attr-defined]
+    del Scene.aissr  # type: ignore[attr-defined]
     for cls in reversed(CLASSES):
         bpy.utils.unregister_class(cls)
     controls.unregister()

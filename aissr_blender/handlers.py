@@ -1,17 +1,17 @@
 """What the add-on does when Blender loads, undoes, saves, duplicates, hides or renders."""
 
 import sys
-from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Mesh, Scene
 
-from .store.properties import is_bound, is_muted, stored
+from .store.properties import is_bound, is_muted, kind_of, stored
 from .ui.status import status
 
 
 @persistent
-def before_load(*_: Any) -> None:
+def before_load(*_: object) -> None:
     status.cancel_run()
     status.notes.clear()
     if following := sys.modules.get(f"{__package__}.bind.following"):
@@ -31,7 +31,7 @@ def after_load(*_: object) -> None:
 
 
 @persistent
-def after_undo(*_: Any) -> None:
+def after_undo(*_: object) -> None:
     status.notes.clear()
     if sliders := sys.modules.get(f"{__package__}.edit.sliders"):  # else none has been used
         sliders.follow_undo()
@@ -40,7 +40,7 @@ def after_undo(*_: Any) -> None:
 
 
 @persistent
-def before_save(*_: Any) -> None:
+def before_save(*_: object) -> None:
     if _has_results():
         from .store.results import forget_deleted_objects
 
@@ -48,7 +48,7 @@ def before_save(*_: Any) -> None:
 
 
 @persistent
-def follow_parts(*_: Any) -> None:
+def follow_parts(*_: object) -> None:
     for result in filter(is_bound, bpy.data.collections):
         from .bind.following import follow
 
@@ -56,11 +56,11 @@ def follow_parts(*_: Any) -> None:
 
 
 @persistent
-def adopt_duplicates(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+def adopt_duplicates(scene: Scene, depsgraph: Depsgraph) -> None:
     if depsgraph.mode != "VIEWPORT" or not depsgraph.id_type_updated("COLLECTION"):
         return
     blocks = (update.id.original for update in depsgraph.updates if update.id)
-    kinds = [b for b in blocks if isinstance(b, bpy.types.Mesh) and b.aissr.version]  # type: ignore[attr-defined]
+    kinds = [b for b in blocks if isinstance(b, Mesh) and kind_of(b).version]
     if kinds or _has_results():
         from .build import duplicates
 
@@ -69,14 +69,14 @@ def adopt_duplicates(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> 
 
 
 @persistent
-def follow_view(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+def follow_view(scene: Scene, depsgraph: Depsgraph) -> None:
     updated = depsgraph.id_type_updated("SCENE") or depsgraph.id_type_updated("COLLECTION")
     if updated and depsgraph.mode == "VIEWPORT":
         _follow_view(depsgraph.view_layer)
 
 
 @persistent
-def before_render(scene: bpy.types.Scene, *_: object) -> None:
+def before_render(scene: Scene, *_: object) -> None:
     """A script or the command line can render a scene that no window shows."""
     if not bpy.app.is_job_running("RENDER"):  # a job's thread must not change the file
         shown = scene == bpy.context.scene

@@ -61,5 +61,4 @@ def addon(_disabled_at_the_end):
     python = os.environ.get("AISSR_TEST_PYTHON", "")
     preferences.use_own_python, preferences.python = bool(python), python
     preferences.device = "auto"
-    bpy.context.scene.aissr.method = "network"
     return preferences

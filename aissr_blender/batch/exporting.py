@@ -5,9 +5,11 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Mesh
 
 from ...batch.converting.outputs import CUT
 from ...engine.errors import AissrError
+from ..store.properties import mesh_of
 from .importing import operator
 from .placing import add_root, place
 
@@ -26,7 +28,7 @@ def check_format(name: str) -> None:
         raise AissrError(f"this build of Blender has no {name.upper()} exporter")
 
 
-def export(collection: bpy.types.Collection, name: str, path: Path, origin: np.ndarray) -> None:
+def export(collection: Collection, name: str, path: Path, origin: np.ndarray) -> None:
     """The parts go about `origin`. The scene must hold nothing else, and is of no use after."""
     if name == "usd":
         _make_instances(collection)
@@ -37,12 +39,12 @@ def export(collection: bpy.types.Collection, name: str, path: Path, origin: np.n
         options = options | {"export_materials": "VIEWPORT"}  # the same colours in half the time
     operator(exporter)(filepath=str(path), **options)
     if name == "obj":
-        _check_obj([obj.data for obj in collection.objects], path)
+        _check_obj([mesh_of(obj) for obj in collection.objects], path)
     if origin.any():
         place(path, origin)
 
 
-def _check_obj(meshes: list[Any], path: Path) -> None:
+def _check_obj(meshes: list[Mesh], path: Path) -> None:
     model, library = path.read_bytes(), path.with_suffix(".mtl").read_bytes()
     if model.count(b"\nf ") != sum(len(mesh.polygons) for mesh in meshes) or model[-1:] != b"\n":
         raise AissrError(CUT.format(".obj"))
@@ -55,11 +57,11 @@ def _can_choose(exporter: str, option: str, value: str) -> bool:
     return value in operator(exporter).get_rna_type().properties[option].enum_items
 
 
-def _make_instances(collection: bpy.types.Collection) -> None:
+def _make_instances(collection: Collection) -> None:
     """USD's exporter copies the mesh of a linked duplicate, but not of a collection instance."""
-    prototypes: dict[Any, bpy.types.Collection] = {}
+    prototypes: dict[Any, Collection] = {}
     for part in list(collection.objects):
-        mesh: Any = part.data
+        mesh = mesh_of(part)
         name, pose = part.name, part.matrix_basis.copy()
         bpy.data.objects.remove(part)
         if mesh not in prototypes:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Object
 
 from ...batch.converting.shapes import TO_Z_UP
 from ...engine.errors import AissrError, last_line
@@ -39,7 +40,7 @@ _LACKING = r"(?i)not available|unsupported|not supported|newer version|requires 
 
 
 class Imported(NamedTuple):
-    objects: list[bpy.types.Object]
+    objects: list[Object]
     turn: np.ndarray  # (4, 4): from where the importer put them to where they belong
     needs: list[Path]  # other files that hold its geometry
     notes: Sequence[str] = ()
@@ -173,7 +174,7 @@ def _fbx_turn(path: Path) -> np.ndarray:
 
 
 def _libraries() -> list[Path]:
-    data: Any = bpy.data
+    data = bpy.data
     for block in (*data.collections, *data.objects, *data.meshes, *data.curves):
         if block.is_missing:
             raise AissrError(
@@ -182,16 +183,16 @@ def _libraries() -> list[Path]:
     return [Path(bpy.path.abspath(library.filepath)) for library in data.libraries]
 
 
-def _shown_objects() -> list[bpy.types.Object]:
+def _shown_objects() -> list[Object]:
     """Those that are both seen and rendered. The shapes that draw a rig's bones are not."""
-    layer: Any = bpy.context.view_layer
+    layer = bpy.context.view_layer
     layer.update()
     shapes = {bone.custom_shape for obj in layer.objects if obj.pose for bone in obj.pose.bones}
     rendered = set(_rendered(layer.layer_collection.collection)) - shapes
     return [obj for obj in layer.objects if obj in rendered and obj.visible_get()]
 
 
-def _rendered(collection: Any) -> Iterator[bpy.types.Object]:
+def _rendered(collection: Collection) -> Iterator[Object]:
     if not collection.hide_render:
         yield from (obj for obj in collection.objects if not obj.hide_render)
         for child in collection.children:

@@ -7,6 +7,7 @@ from typing import Any
 import bmesh
 import bpy
 import numpy as np
+from bpy.types import Mesh
 
 from ...batch.converting.scenes import load_pieces
 from ...engine.errors import AissrError
@@ -18,7 +19,7 @@ from .strays import restore_strays
 
 def source_meshes(
     source: Path, folder: Path, up: str | None, found: dict[str, Any], move: np.ndarray
-) -> dict[str | None, list[Any]]:
+) -> dict[str | None, list[Mesh]]:
     """Each owner's meshes after `move`. None owns the whole file. `found` is what reading gave."""
     owners = [name for shape in found["shapes"] for name, _ in shape["copies"]]
     if found.get("imported"):
@@ -37,7 +38,7 @@ def source_meshes(
 
 def _imported(
     source: Path, folder: Path, up: str | None, owners: list[str | None], move: np.ndarray
-) -> dict[str | None, list[Any]]:
+) -> dict[str | None, list[Mesh]]:
     imported = import_file(source, folder, up, with_looks=True)
     for image in bpy.data.images:
         with suppress(RuntimeError):  # its file is missing
@@ -48,7 +49,7 @@ def _imported(
     return _cleaned({name: copy_meshes(own, move @ imported.turn) for name, own in groups.items()})
 
 
-def _cleaned(meshes: dict[str | None, list[Any]]) -> dict[str | None, list[Any]]:
+def _cleaned(meshes: dict[str | None, list[Mesh]]) -> dict[str | None, list[Mesh]]:
     """With no vertex that is not finite, and nothing else that would trip an exporter."""
     for mesh in (mesh for own in meshes.values() for mesh in own):
         restore_strays(vertices := read(mesh.vertices, "co", 3))

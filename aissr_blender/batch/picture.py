@@ -5,12 +5,14 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Mesh, Object
 from mathutils import Vector
 
 from ..read.merging import triangle_mesh
 from ..read.reading import Shape
 from ..store.arrays import read, scaling, to_blender, transformed, translation
 from ..store.palette import new_material
+from ..store.properties import mesh_of
 
 HEIGHT = 400  # pixels; the picture is twice as wide
 SAMPLES = 16
@@ -20,12 +22,12 @@ MOST_DOTS = 20_000
 OCTAHEDRON = np.array([(x, y, z) for x in (0, 3) for y in (1, 4) for z in (2, 5)])
 
 
-def render(source: Shape, parts: bpy.types.Collection, path: Path) -> None:
+def render(source: Shape, parts: Collection, path: Path) -> None:
     """The scene must hold only the parts, with no root, and is of no use afterwards."""
     vertices, triangles = _drawable(*source)
     view = _facing(TOWARD_CAMERA).T
     placed = [
-        transformed(np.array(part.matrix_basis), read(part.data.vertices, "co", 3))  # type: ignore[union-attr]
+        transformed(np.array(part.matrix_basis), read(mesh_of(part).vertices, "co", 3))
         for part in parts.objects
     ]
     seen = transformed(view, np.concatenate([vertices, *placed]))
@@ -38,8 +40,8 @@ def render(source: Shape, parts: bpy.types.Collection, path: Path) -> None:
         part.matrix_basis = to_blender(right @ np.array(part.matrix_basis))
     _add(_grey_mesh(transformed(left, vertices), triangles), np.eye(4))
 
-    scene: Any = bpy.context.scene
-    camera: Any = bpy.data.cameras.new("Camera")
+    scene: Any = bpy.context.scene  # the type stubs do not know Cycles
+    camera = bpy.data.cameras.new("Camera")
     camera.type, camera.ortho_scale, camera.clip_end = "ORTHO", 2, 200
     scene.camera = _add(camera, view.T @ translation(np.array([0, 0, 50])))
     _light(scene)
@@ -70,7 +72,7 @@ def _drawable(vertices: np.ndarray, triangles: np.ndarray | None) -> tuple[np.nd
     return corners.reshape(-1, 3), faces.reshape(-1, 3)
 
 
-def _grey_mesh(vertices: np.ndarray, triangles: np.ndarray) -> bpy.types.Mesh:
+def _grey_mesh(vertices: np.ndarray, triangles: np.ndarray) -> Mesh:
     mesh = triangle_mesh("Source", vertices, triangles)
     material = new_material("Source", 0)
     _node(material, "BSDF_PRINCIPLED").inputs["Base Color"].default_value = (0.55, 0.55, 0.55, 1)
@@ -100,9 +102,9 @@ def _facing(direction: tuple[float, float, float]) -> np.ndarray:
     return np.array(Vector(direction).to_track_quat("Z", "Y").to_matrix().to_4x4())
 
 
-def _add(data: Any, pose: np.ndarray) -> bpy.types.Object:
+def _add(data: Any, pose: np.ndarray) -> Object:
     obj = bpy.data.objects.new(data.name, data)
     obj.matrix_basis = to_blender(pose)
-    scene: Any = bpy.context.scene
+    scene = bpy.context.scene
     scene.collection.objects.link(obj)
     return obj

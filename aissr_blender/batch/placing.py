@@ -7,6 +7,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+from bpy.types import Collection
 
 from ...batch.converting.outputs import check_whole
 from ...engine.errors import AissrError
@@ -15,7 +16,7 @@ from . import usd
 ROOT = "Origin"  # the node that holds the coordinates
 
 
-def add_root(collection: bpy.types.Collection) -> None:
+def add_root(collection: Collection) -> None:
     root = bpy.data.objects.new(ROOT, None)
     root.location = 1e-9, 1e-9, 1e-9  # so that FBX does not leave it out
     for part in collection.objects:

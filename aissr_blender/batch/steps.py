@@ -19,6 +19,7 @@ from ..build.building import build
 from ..read.reading import Piece, merge, read_pieces
 from ..store import naming, properties
 from ..store.arrays import translation
+from ..store.properties import tags
 from .exporting import check_format, export
 from .importing import GLTF, check_precision, empty_scene, import_file, remove_objects
 from .picture import render
@@ -29,7 +30,7 @@ def start(formats: list[str]) -> None:
     if bpy.app.version < (4, 2):
         raise AissrError(f"AISSR needs Blender 4.2 or newer, not {bpy.app.version_string}")
     properties.register()
-    preferences: Any = bpy.context.preferences
+    preferences = bpy.context.preferences
     preferences.filepaths.use_scripts_auto_execute = False
     for name in formats:
         check_format(name)
@@ -77,9 +78,9 @@ def write(
         rooted = name == "blend"  # a root keeps the precision of the parts under it
         shown = abstraction if rooted else near
         collection = build(shown, title, root=rooted, flip_mirrored=flip_mirrors)
-        objects: Any = bpy.data.objects
+        objects = bpy.data.objects
         for part in [part for part in objects if part.data]:
-            if owner := owners[part.aissr_part]:
+            if owner := owners[tags(part).aissr_part]:
                 part.name = naming.numbered(f"{naming.stem(owner)}_Part", objects)
         export(collection, name, Path(result).with_suffix(f".{name}"), origin * (not rooted))
 

@@ -3,12 +3,20 @@
 from typing import Any
 
 import numpy as np
+from bpy.types import Collection, Mesh, Object
 
 from ...engine.meshes.cube import cube_grid
 from ...engine.meshes.triangles import triangulate
 from ..store.arrays import checksum, read, transformed
 from ..store.kinds.storage import loads
-from ..store.properties import AISSR_Binding, is_part
+from ..store.properties import (
+    AISSR_Binding,
+    AISSR_Handle,
+    AISSR_Target,
+    binding_of,
+    is_part,
+    stored,
+)
 from .keys import has_moves, key_of, note_moves, rest_of, track_key, write_key
 from .poses import Grip, Pose, pose_numbers, to_root
 from .weights import Surface, find_weights, pack, unpack
@@ -52,14 +60,14 @@ def forget(rigs: bool) -> None:
         _rigs.clear()
 
 
-def release(result: Any) -> None:
+def release(result: Collection) -> None:
     _rigs.pop(result.session_uid, None)
     _shown.pop(result.session_uid, None)
 
 
-def follow(result: Any) -> None:
+def follow(result: Collection) -> None:
     """Write the shape keys, if a part has changed. A deleted part stays as it last was."""
-    binding, root = result.aissr.binding, result.aissr.root
+    binding, root = binding_of(result), stored(result).root
     for target in binding.targets:
         track_key(target)
     targets = [target for target in binding.targets if key_of(target)]
@@ -88,13 +96,13 @@ def _changed(binding: AISSR_Binding) -> dict[int, Pose]:
     return {i: Pose.load(h.last) for i, h in enumerate(binding.handles) if h.last[:] != h.rest[:]}
 
 
-def _exists(part: Any) -> bool:
+def _exists(part: Object) -> bool:
     return is_part(part) and bool(part.users_collection)
 
 
-def _rig(result: Any, targets: list[Any], rests: list[np.ndarray]) -> Rig:
+def _rig(result: Collection, targets: list[AISSR_Target], rests: list[np.ndarray]) -> Rig:
     """The weights are found again when the source's vertices or the blend have changed."""
-    binding = result.aissr.binding
+    binding = binding_of(result)
     poses = [Pose.load(handle.rest) for handle in binding.handles]
     signature = checksum(
         *rests, *(np.array(h.rest, float) for h in binding.handles), np.array(binding.blend)
@@ -109,14 +117,14 @@ def _rig(result: Any, targets: list[Any], rests: list[np.ndarray]) -> Rig:
         triangles = np.concatenate(
             [_triangles(t.object.data) + start for t, start in zip(targets, starts, strict=True)]
         )
-        surfaces = [_rest_surface(handle, result.aissr.root) for handle in binding.handles]
+        surfaces = [_rest_surface(handle, stored(result).root) for handle in binding.handles]
         binding.weights = pack(find_weights(rest, triangles, surfaces, binding.blend / 100))
         binding.signature = signature
     rig = _rigs[result.session_uid] = Rig(signature, rest, unpack(binding.weights), poses)
     return rig
 
 
-def _rest_surface(handle: Any, root: Any) -> Surface:
+def _rest_surface(handle: AISSR_Handle, root: Object) -> Surface:
     """The part's mesh, carried back to where it was at binding."""
     part, rest = handle.part, Pose.load(handle.rest)
     if not _exists(part) or not part.data.polygons:
@@ -131,5 +139,5 @@ def _rest_surface(handle: Any, root: Any) -> Surface:
     return Surface((vertices, _triangles(part.data)), rest.matrix)
 
 
-def _triangles(mesh: Any) -> np.ndarray:
+def _triangles(mesh: Mesh) -> np.ndarray:
     return read(mesh.loop_triangles, "vertices", 3, np.int32)

@@ -1,30 +1,29 @@
 """A bound object's shape key, and the attributes that say how its vertices follow the parts."""
 
-from typing import Any
-
 import bpy
 import numpy as np
+from bpy.types import Attribute, Mesh, Object, ShapeKey
 
 from ..store import naming
-from ..store.arrays import checksum, read, transformed, write
+from ..store.arrays import checksum, data_of, read, transformed, write, write_attribute
 from ..store.kinds.state import follow_frame
 from ..store.ownership import users_of
-from ..store.properties import MOVES, REST, AISSR_Target, is_local
+from ..store.properties import MOVES, REST, AISSR_Target, is_local, mesh_of
 from ..store.results import mesh_facts
 from ..store.rna import settings
 
 KEY = "AISSR"
 
 
-def add_key(target: Any, obj: Any, to_root: np.ndarray) -> None:
+def add_key(target: AISSR_Target, obj: Object, to_root: np.ndarray) -> None:
     """Fill an `AISSR_Target` in. `to_root` (4, 4) lays the object's mesh onto the parts."""
     target.object = obj
     if obj.data.users - obj.data.use_fake_user > 1:  # the key would move the other objects too
         target.shared, obj.data = obj.data, obj.data.copy()
-    mesh = obj.data
+    mesh = mesh_of(obj)
     rest = transformed(to_root, mixed(obj))
     _drop_attributes(mesh)
-    write(mesh.attributes.new(REST, "FLOAT_VECTOR", "POINT").data, "vector", rest)
+    write_attribute(mesh, REST, rest)
     note_moves(target, np.zeros_like(rest))
     target.made_basis = not mesh.shape_keys
     if target.made_basis:
@@ -39,12 +38,12 @@ def add_key(target: Any, obj: Any, to_root: np.ndarray) -> None:
     )
 
 
-def key_of(target: Any) -> Any:
+def key_of(target: AISSR_Target) -> ShapeKey | None:
     """None once the user has deleted the object or the key, or replaced the mesh."""
     obj = target.object
     if not (obj and obj.users_collection and obj.type == "MESH" and REST in obj.data.attributes):
         return None
-    return is_local(obj.data) and obj.data.shape_keys and _keys(obj).get(target.key)
+    return _keys(obj).get(target.key) if is_local(obj.data) and obj.data.shape_keys else None
 
 
 def track_key(target: AISSR_Target) -> None:
@@ -60,7 +59,7 @@ def track_key(target: AISSR_Target) -> None:
         target.position = position
 
 
-def _shows_moves(target: AISSR_Target, key: bpy.types.ShapeKey) -> bool:
+def _shows_moves(target: AISSR_Target, key: ShapeKey) -> bool:
     """Whether the key does to most vertices what the parts last did."""
     if not has_moves(target):
         return False
@@ -85,7 +84,7 @@ def _noted_moves(target: AISSR_Target) -> np.ndarray:
     return read(target.object.data.attributes[MOVES].data, "vector", 3)
 
 
-def _sculpted(target: AISSR_Target, key: bpy.types.ShapeKey) -> np.ndarray:
+def _sculpted(target: AISSR_Target, key: ShapeKey) -> np.ndarray:
     """What the user has added to the key (V, 3), in the mesh's space."""
     points = _points(key)
     added = points - _points(key.relative_key) - _noted_moves(target) @ _turn(target).T
@@ -97,7 +96,7 @@ def _turn(target: AISSR_Target) -> np.ndarray:
     return np.reshape(target.frame, (4, 4))[:3, :3].astype(np.float32)
 
 
-def rest_of(target: Any) -> np.ndarray:
+def rest_of(target: AISSR_Target) -> np.ndarray:
     """(V, 3) in the root's space. Vertices that were added from nothing lie where they are now."""
     rest = read(target.object.data.attributes[REST].data, "vector", 3)
     basis = _points(key_of(target).relative_key)
@@ -111,7 +110,7 @@ def rest_of(target: Any) -> np.ndarray:
     return rest
 
 
-def write_key(target: Any, moves: np.ndarray) -> None:
+def write_key(target: AISSR_Target, moves: np.ndarray) -> None:
     """`moves` (V, 3) are in the root's space."""
     key = key_of(target)
     offsets = moves @ _turn(target).T + _sculpted(target, key)
@@ -121,7 +120,7 @@ def write_key(target: Any, moves: np.ndarray) -> None:
     target.object.data.update_tag()
 
 
-def remove_key(target: Any, keep_shape: bool) -> None:
+def remove_key(target: AISSR_Target, keep_shape: bool) -> None:
     """With `keep_shape`, the mesh and its other keys take over what this one shows.
 
     Without it, a key that the user has sculpted on stays, with only that in it.
@@ -129,7 +128,7 @@ def remove_key(target: Any, keep_shape: bool) -> None:
     obj = target.object
     if not obj or obj.type != "MESH" or not is_local(obj.data):
         return
-    mesh, key = obj.data, key_of(target)
+    mesh, key = mesh_of(obj), key_of(target)
     if key and not keep_shape and _is_sculpted(target, key):
         write_key(target, np.zeros((len(mesh.vertices), 3)))
     elif key:
@@ -150,15 +149,15 @@ def remove_key(target: Any, keep_shape: bool) -> None:
             bpy.data.meshes.remove(mesh)
 
 
-def _is_sculpted(target: AISSR_Target, key: bpy.types.ShapeKey) -> bool:
+def _is_sculpted(target: AISSR_Target, key: ShapeKey) -> bool:
     rest_of(target)  # which brings the frame up to date
     return has_moves(target) and bool(_sculpted(target, key).any())
 
 
-def mixed(obj: Any) -> np.ndarray:
+def mixed(obj: Object) -> np.ndarray:
     """The vertices (V, 3) as the shape keys show them, before any modifier."""
-    if not obj.data.shape_keys:
-        return read(obj.data.vertices, "co", 3)
+    if not mesh_of(obj).shape_keys:
+        return read(mesh_of(obj).vertices, "co", 3)
     active, pinned = obj.active_shape_key_index, obj.show_only_shape_key
     obj.show_only_shape_key = False
     mix = obj.shape_key_add(from_mix=True)
@@ -168,21 +167,21 @@ def mixed(obj: Any) -> np.ndarray:
     return points
 
 
-def _points(key: Any) -> np.ndarray:
+def _points(key: ShapeKey) -> np.ndarray:
     return read(key.points, "co", 3)
 
 
-def _keys(obj: bpy.types.Object) -> "bpy.types.bpy_prop_collection[bpy.types.ShapeKey]":
-    return obj.data.shape_keys.key_blocks  # type: ignore[union-attr]
+def _keys(obj: Object) -> "bpy.types.bpy_prop_collection[ShapeKey]":
+    return mesh_of(obj).shape_keys.key_blocks
 
 
-def _drop_attributes(mesh: Any) -> None:
+def _drop_attributes(mesh: Mesh) -> None:
     for name in (REST, MOVES):
         if name in mesh.attributes:
             mesh.attributes.remove(mesh.attributes[name])
 
 
-def _facts(mesh: Any) -> list[Any]:
+def _facts(mesh: Mesh) -> list[object]:
     """Equal for a copy that holds no work of its own."""
     keys = [_points(key) for key in mesh.shape_keys.key_blocks] if mesh.shape_keys else []
     weights = [(group.group, group.weight) for vertex in mesh.vertices for group in vertex.groups]
@@ -192,14 +191,14 @@ def _facts(mesh: Any) -> list[Any]:
     return [*own, mesh_facts(mesh), mesh.materials[:], weights, checksum(slots, *keys, *layers)]
 
 
-def _holds_work(attribute: Any) -> bool:
+def _holds_work(attribute: Attribute) -> bool:
     """Creases, bevel weights, colours and the like. `mesh_facts` sees to the sharp ones."""
     own = not attribute.name.startswith((".", "sharp_"))
-    return own and attribute.data_type != "STRING" and len(attribute.data) > 0
+    return own and attribute.data_type != "STRING" and len(data_of(attribute)) > 0
 
 
-def _values(attribute: Any) -> np.ndarray:
-    fields = attribute.data[0].bl_rna.properties
+def _values(attribute: Attribute) -> np.ndarray:
+    fields = data_of(attribute)[0].bl_rna.properties
     field = next(fields[name] for name in ("value", "vector", "color") if name in fields)
     kind = {"BOOLEAN": bool, "INT": np.int32}.get(field.type, np.float32)
-    return read(attribute.data, field.identifier, max(field.array_length, 1), kind)
+    return read(data_of(attribute), field.identifier, max(field.array_length, 1), kind)

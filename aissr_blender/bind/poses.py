@@ -1,15 +1,16 @@
 """A part's shape and place at one moment, and how points move when that changes."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Mesh, Object
 
 from ...engine.primitives.deformation import Deformation
 from ..store.arrays import checksum, read_attribute, transformed
 from ..store.kinds.state import has_sliders, read_state
 from ..store.kinds.storage import frame_of, primitive_of
-from ..store.properties import kind_of
+from ..store.properties import kind_of, mesh_of
 from ..store.transforms import world_of
 
 SNAP = (
@@ -28,23 +29,23 @@ class Pose(NamedTuple):
         return cls(Deformation(size, taper, bend), matrix.reshape(4, 4))
 
 
-def pose_numbers(part: Any, root: Any) -> tuple[float, ...]:
+def pose_numbers(part: Object, root: Object) -> tuple[float, ...]:
     """A part's pose as a .blend stores it, so that an unchanged one compares equal.
 
     Version 0.1 had the roundness after the size, and those two places are left unused.
     """
-    (size, taper, bend), frame = _deformation_and_frame(part.data)
+    (size, taper, bend), frame = _deformation_and_frame(mesh_of(part))
     numbers = np.concatenate([size, (0, 0), taper, bend, (to_root(part, root) @ frame).ravel()])
     return tuple(numbers.astype(np.float32).tolist())
 
 
-def to_root(part: Any, root: Any) -> np.ndarray:
+def to_root(part: Object, root: Object) -> np.ndarray:
     if root and part.parent == root and not part.constraints:  # exact, wherever the root is
         return np.array(part.matrix_parent_inverse) @ np.array(part.matrix_basis)
     return np.linalg.pinv(world_of(root)) @ world_of(part)
 
 
-def _deformation_and_frame(mesh: Any) -> tuple[Deformation, np.ndarray]:
+def _deformation_and_frame(mesh: Mesh) -> tuple[Deformation, np.ndarray]:
     if not has_sliders(mesh):
         return primitive_of(mesh).deformation, frame_of(mesh)
     kind = kind_of(mesh)

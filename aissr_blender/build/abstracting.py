@@ -1,9 +1,9 @@
 """The run behind Abstract Selected."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import bpy
 import numpy as np
+from bpy.types import Collection, Context, Object, Scene
 
 from ...engine.result.abstraction import Abstraction
 from ...engine.settings import Settings
@@ -13,6 +13,7 @@ from ..export import segments
 from ..read.sources import Group, Skipped, Source, read_groups
 from ..store import results
 from ..store.arrays import is_similarity
+from ..store.properties import stored
 from ..store.transforms import world_of
 from .building import build, build_copy
 from .removal import is_removable, leave_scene, remove
@@ -21,11 +22,11 @@ from .runs import Run, Task, by_uid
 
 class Place(NamedTuple):
     name: str
-    objects: list[Any]
+    objects: list[Object]
     move: np.ndarray  # (4, 4) from where the shape was solved
 
 
-def edited_results(scene: Any, groups: list[Group]) -> list[Any]:
+def edited_results(scene: Scene, groups: list[Group]) -> list[Collection]:
     """The groups' earlier results that hold the user's work."""
     earlier = results.earlier_results(scene)
     own = (result for _, members in groups for result in earlier.get(frozenset(members), ()))
@@ -39,7 +40,7 @@ class Abstracting(Run):
         settings: Settings,
         skipped: Skipped,
         flip_mirrored: bool,
-        expendable: list[Any],
+        expendable: list[Collection],
     ) -> None:
         """`expendable` are the edited results that the user has agreed to replace."""
         with at_rest(filter(is_removable, expendable)):  # as replacing them will leave the sources
@@ -50,7 +51,7 @@ class Abstracting(Run):
         tasks = [Task(source.name, source.shape) for source in self._originals]
         super().__init__(tasks, settings, skipped + empty)
 
-    def deliver(self, context: Any) -> list[Any]:
+    def deliver(self, context: Context) -> list[Collection]:
         present = by_uid(context.scene.objects)
         work = [
             (original, abstraction, self._placed(original, present))
@@ -63,10 +64,10 @@ class Abstracting(Run):
             flip_mirror_twins(part for result in made for part in result.objects)
         for result in made:
             results.add_copies(result, copies.get(frozenset(results.sources_of(result)), ()))
-            result.aissr.stamp = results.fingerprint(result)
+            stored(result).stamp = results.fingerprint(result)
         return made
 
-    def _placed(self, original: Source, present: dict[int, Any]) -> list[Place]:
+    def _placed(self, original: Source, present: dict[int, Object]) -> list[Place]:
         """Where a solved shape's result goes: onto it and its copies, if they are still there."""
         places = []
         for source in (s for s in self._sources if (s.same_as or s) is original):
@@ -78,8 +79,8 @@ class Abstracting(Run):
         return places
 
     def _make_way(
-        self, scene: bpy.types.Scene, sources: list[list[bpy.types.Object]]
-    ) -> dict[frozenset[bpy.types.Object], list[bpy.types.Object]]:
+        self, scene: Scene, sources: list[list[Object]]
+    ) -> dict[frozenset[Object], list[Object]]:
         """Remove earlier results, but not edits that the user did not agree to lose.
 
         Returns the copies that were made from them, by their sources.
@@ -89,30 +90,30 @@ class Abstracting(Run):
         copies = {key: [c for r in own for c in results.copies_of(r)] for key, own in old.items()}
         stamps = [(r, results.fingerprint(r)) for own in old.values() for r in own]
         for result, stamp in stamps:
-            expendable = stamp == result.aissr.stamp or stamp in self._agreed
+            expendable = stamp == stored(result).stamp or stamp in self._agreed
             if expendable and is_removable(result):
                 remove(result, scene)
             elif not (expendable and leave_scene(result, scene)):
-                result.aissr.kept = True
+                stored(result).kept = True
                 self.kept.append(result.name)
         return copies
 
 
-def _build_all(original: Source, abstraction: Abstraction, places: list[Place]) -> list[Any]:
+def _build_all(original: Source, abstraction: Abstraction, places: list[Place]) -> list[Collection]:
     """One result for each place. They share their meshes, as their sources do."""
     labels = segments.pack(abstraction, original.shape)
-    made: list[Any] = []
+    made: list[Collection] = []
     for name, objects, move in places:
         if made:
             made.append(build_copy(made[0], name, move @ np.linalg.inv(places[0].move)))
         else:
             made.append(build(abstraction, name, move=move))
         results.set_sources(made[-1], objects)
-        made[-1].aissr.labels = labels
+        stored(made[-1]).labels = labels
     return made
 
 
-def _move(original: Source, source: Source, obj: Any) -> np.ndarray:
+def _move(original: Source, source: Source, obj: Object) -> np.ndarray:
     """From where the original was read to where this source is now."""
     inverse = np.linalg.pinv(original.matrix)
     for matrix in (world_of(obj), source.matrix):

@@ -1,9 +1,8 @@
 """An Abstraction as Blender objects: an object a part, a mesh and a material a kind."""
 
-from typing import Any
-
 import bpy
 import numpy as np
+from bpy.types import Collection, Mesh, Object
 
 from ...engine.result.abstraction import Abstraction
 from ..edit.links import flip_mirror_twins
@@ -11,7 +10,7 @@ from ..store import naming, palette
 from ..store.arrays import translation
 from ..store.kinds.meshes import new_mesh
 from ..store.kinds.pivots import find_pivots, pivot_frame
-from ..store.properties import RESULT_VERSION, is_part
+from ..store.properties import RESULT_VERSION, is_part, mesh_of, stored, tags
 from ..store.transforms import MIRROR, set_pose
 
 UPRIGHT = 0.8  # the cosine from which an axis counts as vertical
@@ -21,11 +20,11 @@ def build(
     abstraction: Abstraction,
     name: str,
     *,
-    parent: bpy.types.Collection | None = None,
+    parent: Collection | None = None,
     root: bool = True,
     flip_mirrored: bool = False,
     move: np.ndarray | None = None,
-) -> bpy.types.Collection:
+) -> Collection:
     """Make a collection of the parts inside `parent`, which is the scene's own by default.
 
     With `root`, the parts are children of one empty that stands under the middle of the shape.
@@ -55,51 +54,51 @@ def build(
         mesh.materials.append(palette.new_material(mesh_name, index))
         for number, part in twins:
             obj = _add_part(collection, mesh, base @ part.matrix @ pivot)
-            obj.aissr_part, obj.aissr_class = number, part.semantic
+            tags(obj).aissr_part, tags(obj).aissr_class = number, part.semantic
     if flip_mirrored:
         flip_mirror_twins(collection.objects)
     return collection
 
 
-def build_copy(original: Any, name: str, move: np.ndarray) -> Any:
+def build_copy(original: Collection, name: str, move: np.ndarray) -> Collection:
     """The same result again, with the same meshes, after the similarity `move`."""
-    collection = new_result(naming.stem(name), original.aissr.fit, None)
-    root = original.aissr.root
+    collection = new_result(naming.stem(name), stored(original).fit, None)
+    root = stored(original).root
     mirror = _add_root(collection, move @ np.array(root.matrix_basis), root.empty_display_size)
     for part in filter(is_part, original.objects):
-        obj = _add_part(collection, part.data, mirror @ np.array(part.matrix_basis))
-        obj.aissr_part, obj.aissr_class = part.aissr_part, part.aissr_class
+        obj = _add_part(collection, mesh_of(part), mirror @ np.array(part.matrix_basis))
+        tags(obj).aissr_part, tags(obj).aissr_class = tags(part).aissr_part, tags(part).aissr_class
     return collection
 
 
-def new_result(name: str, fit: float, parent: bpy.types.Collection | None) -> Any:
+def new_result(name: str, fit: float, parent: Collection | None) -> Collection:
     """An empty one."""
     taken = {*bpy.data.collections.keys(), *bpy.data.objects.keys()}
-    collection: Any = bpy.data.collections.new(naming.unique(f"{name}_Parts", taken))
-    collection.aissr.version, collection.aissr.fit = RESULT_VERSION, fit
-    collection.aissr.title = name
-    scene: Any = bpy.context.scene
+    collection = bpy.data.collections.new(naming.unique(f"{name}_Parts", taken))
+    stored(collection).version, stored(collection).fit = RESULT_VERSION, fit
+    stored(collection).title = name
+    scene = bpy.context.scene
     (parent or scene.collection).children.link(collection)
     return collection
 
 
-def _add_root(collection: Any, matrix: np.ndarray, size: float) -> np.ndarray:
+def _add_root(collection: Collection, matrix: np.ndarray, size: float) -> np.ndarray:
     """A root is never mirrored. Returns what is left of the matrix for the parts."""
     mirror = MIRROR if np.linalg.det(matrix) < 0 else np.eye(4)
-    root: Any = bpy.data.objects.new(collection.name, None)
+    root = bpy.data.objects.new(collection.name, None)
     naming.give(root, root.name)
     root.empty_display_size = size
-    root.aissr_root = True
+    tags(root).aissr_root = True
     set_pose(root, matrix @ mirror)
     collection.objects.link(root)
     return mirror
 
 
-def _add_part(collection: Any, mesh: Any, pose: np.ndarray) -> Any:
+def _add_part(collection: Collection, mesh: Mesh, pose: np.ndarray) -> Object:
     """`pose` is relative to the collection's root, if it has one."""
     part = bpy.data.objects.new(naming.numbered(mesh.name, bpy.data.objects), mesh)
     naming.give(part, part.name)
-    part.parent = collection.aissr.root
+    part.parent = stored(collection).root
     set_pose(part, pose)
     collection.objects.link(part)
     return part

@@ -2,18 +2,19 @@
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Mesh, Object, Scene
 
 from ..bind.binder import forget_binding, restore_looks
 from ..bind.keys import key_of
 from ..edit.links import by_kind, christen, name_copy
 from ..store import naming
-from ..store.properties import is_bound, is_kind, is_local, is_part, stored
+from ..store.properties import binding_of, is_bound, is_kind, is_local, is_part, stored, tags
 from ..store.results import holders_of, is_result, members_of, results_in
 from ..store.transforms import world_of
 from .building import new_result
 
 
-def adopt_results(scene: bpy.types.Scene) -> None:
+def adopt_results(scene: Scene) -> None:
     for result in filter(is_local, results_in(scene)):
         roots = [obj for obj in members_of(result) if not is_part(obj)]
         for root in roots[1:]:
@@ -22,7 +23,7 @@ def adopt_results(scene: bpy.types.Scene) -> None:
     _end_copied_bindings()
 
 
-def _is_copy(root: bpy.types.Object, first: bpy.types.Object) -> bool:
+def _is_copy(root: Object, first: Object) -> bool:
     """The user may also have moved another result's root here."""
     holders = filter(is_result, root.users_collection)
     if not is_local(root) or any(stored(holder).root == root for holder in holders):
@@ -31,14 +32,12 @@ def _is_copy(root: bpy.types.Object, first: bpy.types.Object) -> bool:
     return alike or all(stored(c).root for c in bpy.data.collections if is_result(c))
 
 
-def _split_off(
-    root: bpy.types.Object, original: bpy.types.Collection, scene: bpy.types.Scene
-) -> None:
+def _split_off(root: Object, original: Collection, scene: Scene) -> None:
     inside = [original, *(c for c in original.children_recursive if not is_result(c))]
     family = [root, *root.children_recursive]
     objects = [obj for obj in family if any(c in inside for c in obj.users_collection)]
     if not (parts := list(filter(is_part, objects))):
-        root.aissr_root = False  # type: ignore[attr-defined]
+        tags(root).aissr_root = False
         return
     old = stored(original)
     result = new_result(old.title, old.fit, holders_of(original, scene)[0])
@@ -63,9 +62,7 @@ def _split_off(
             naming.name_part(part)
 
 
-def _copied_along(
-    source: bpy.types.Object, original: bpy.types.Collection, root: bpy.types.Object
-) -> bpy.types.Object:
+def _copied_along(source: Object, original: Collection, root: Object) -> Object:
     """The source's copy, if it was duplicated with the root. Otherwise the source."""
     name = naming.without_suffix(source.name)
     layers = (layer for scene in root.users_scene for layer in scene.view_layers)
@@ -78,25 +75,25 @@ def _copied_along(
 
 def _end_copied_bindings() -> None:
     """Duplicating a bound result's collection must not give one shape key two masters."""
-    taken: set[tuple[bpy.types.Object, str]] = set()
+    taken: set[tuple[Object, str]] = set()
     for result in sorted(filter(is_bound, bpy.data.collections), key=lambda c: c.session_uid):
-        targets = stored(result).binding.targets
+        targets = binding_of(result).targets
         keys = {(target.object, target.key) for target in targets if key_of(target)}
         if keys & taken:
             forget_binding(result)
         taken |= keys
 
 
-def adopt_kinds(meshes: list[bpy.types.Mesh], scene: bpy.types.Scene) -> None:
+def adopt_kinds(meshes: list[Mesh], scene: Scene) -> None:
     """Shift+D copies a kind's mesh as NAME.001. Name and colour that as the new kind it is."""
     for mesh in filter(_is_fresh_copy, meshes):
         if parts := [obj for obj in scene.objects if obj.data == mesh]:
             christen(mesh, parts)
 
 
-def _is_fresh_copy(mesh: bpy.types.Mesh) -> bool:
+def _is_fresh_copy(mesh: Mesh) -> bool:
     """An appended kind can have such a name too, but it comes with a material of its own."""
-    original: bpy.types.Mesh | None = bpy.data.meshes.get(naming.without_suffix(mesh.name))
+    original: Mesh | None = bpy.data.meshes.get(naming.without_suffix(mesh.name))
     ours = is_kind(mesh) and is_local(mesh)
     if not ours or original is None or original == mesh:
         return False

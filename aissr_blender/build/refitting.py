@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Context, Mesh, Object
 
 from ...engine.errors import AissrError
 from ...engine.primitives.base import Primitive
@@ -19,12 +20,13 @@ from ..read.sources import source_under
 from ..store import results
 from ..store.arrays import axis_lengths, scaling
 from ..store.kinds.state import has_sliders, read_state
+from ..store.properties import stored, tags
 from ..store.transforms import rigid, set_world, world_of
 from .runs import Run, Task, by_uid
 
 
 class Refitting(Run):
-    def __init__(self, result: Any, settings: Settings) -> None:
+    def __init__(self, result: Collection, settings: Settings) -> None:
         results.check_unbound(result, "Refit")
         for part in results.parts_of(result):
             if reason := pose_obstacle(part):
@@ -33,7 +35,7 @@ class Refitting(Run):
         self._uid, self._stamp = result.session_uid, results.fingerprint(result)
         super().__init__([Task(result.name, shape, abstraction_of(result))], settings, [])
 
-    def deliver(self, context: Any) -> list[Any]:
+    def deliver(self, context: Context) -> list[Collection]:
         result = by_uid(bpy.data.collections).get(self._uid)
         if not self.solved or self.solved[0] is None:
             return []
@@ -42,20 +44,20 @@ class Refitting(Run):
             return []
         with results.not_an_edit(result):
             apply(self.solved[0], result)
-        result.aissr.labels = segments.pack(self.solved[0], self.tasks[0].shape)
+        stored(result).labels = segments.pack(self.solved[0], self.tasks[0].shape)
         return [result]
 
 
-def _kinds(result: Any) -> dict[Any, list[Any]]:
+def _kinds(result: Collection) -> dict[Mesh, list[Object]]:
     return by_kind(sorted(results.parts_of(result), key=lambda part: part.name))
 
 
-def abstraction_of(result: Any) -> Abstraction:
+def abstraction_of(result: Collection) -> Abstraction:
     """The parts in world space. Twins that were scaled apart start from their mean size."""
     kinds: list[Primitive] = []
     parts = []
     found = _kinds(result)
-    spare_class = max(part.aissr_class for twins in found.values() for part in twins) + 1
+    spare_class = max(tags(part).aissr_class for twins in found.values() for part in twins) + 1
     for index, (mesh, twins) in enumerate(found.items()):
         if not has_sliders(mesh):
             raise AissrError(f"Refit cannot reshape {twins[0].name}, because it was remeshed")
@@ -67,16 +69,18 @@ def abstraction_of(result: Any) -> Abstraction:
         even = state.primitive.scaled(float(np.median(scale)))
         kinds.append(replace(even, size=tuple(scale * state.primitive.size)))
         for part, matrix in zip(twins, matrices, strict=True):
-            semantic = part.aissr_class if part.aissr_class >= 0 else spare_class + index
+            semantic = (
+                tags(part).aissr_class if tags(part).aissr_class >= 0 else spare_class + index
+            )
             parts.append(Part(index, rigid(matrix), semantic))
     if len(parts) > MOST_PARTS:
         raise AissrError(f"Refit takes at most {MOST_PARTS} parts, not {len(parts)}")
-    return Abstraction(kinds, parts, result.aissr.fit)
+    return Abstraction(kinds, parts, stored(result).fit)
 
 
-def apply(abstraction: Abstraction, result: Any) -> None:
+def apply(abstraction: Abstraction, result: Collection) -> None:
     """Give the result's own objects and meshes the poses and shapes of a refit."""
-    scale = float(axis_lengths(world_of(result.aissr.root)).mean())
+    scale = float(axis_lengths(world_of(stored(result).root)).mean())
     poses: dict[Any, np.ndarray] = {}
     for (mesh, twins), fitted in zip(_kinds(result).items(), abstraction.kinds, strict=True):
         if mesh.users - mesh.use_fake_user > len(twins):  # another result shares it
@@ -89,14 +93,14 @@ def apply(abstraction: Abstraction, result: Any) -> None:
         unframe = scaling(scale) @ np.linalg.inv(reshape(mesh, state, primitive))
         for obj in twins:
             part = abstraction.parts[len(poses)]
-            obj.data, obj.aissr_part, obj.aissr_class = mesh, len(poses), part.semantic
+            obj.data, tags(obj).aissr_part, tags(obj).aissr_class = mesh, len(poses), part.semantic
             poses[obj] = part.matrix @ unframe
     before = {obj: world_of(obj) for obj in poses}
     for obj, matrix in poses.items():
         others = [child for child in obj.children if child not in poses]
         hold_in_place(others, before[obj], matrix)
         set_world(obj, matrix, poses.get(obj.parent))
-    result.aissr.fit = abstraction.fit
+    stored(result).fit = abstraction.fit
 
 
 def _divided_like(old: Primitive, new: Primitive) -> Primitive:

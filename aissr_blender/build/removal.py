@@ -2,25 +2,26 @@
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Mesh, Object, Scene
 
 from ..bind.binder import unbind
 from ..store.ownership import discard_materials, users_of
-from ..store.properties import is_bound, is_local, stored
+from ..store.properties import binding_of, is_bound, is_local
 from ..store.results import holders_of, members_of, outside_users
 from ..store.transforms import world_of
 
 
-def is_removable(result: bpy.types.Collection) -> bool:
+def is_removable(result: Collection) -> bool:
     """Not while a second scene, an instance or a modifier uses the collection."""
     users = users_of([result])[result] - set(members_of(result))
-    scenes = [user for user in users if isinstance(user, bpy.types.Scene)]
+    scenes = [user for user in users if isinstance(user, Scene)]
     holders = holders_of(result, scenes[0]) if scenes else []
     instanced = any(obj.instance_collection in holders for obj in bpy.data.objects)
-    newer = stored(result).binding.version and not is_bound(result)  # it cannot be unbound
+    newer = binding_of(result).version and not is_bound(result)  # it cannot be unbound
     return not (users - {*scenes[:1], *holders} or instanced or newer)
 
 
-def leave_scene(result: bpy.types.Collection, scene: bpy.types.Scene) -> bool:
+def leave_scene(result: Collection, scene: Scene) -> bool:
     """Take a result out of this scene alone, if another has it too. Returns whether it could."""
     others = (other for other in bpy.data.scenes if other != scene)
     shared = any(result in other.collection.children_recursive for other in others)
@@ -31,14 +32,14 @@ def leave_scene(result: bpy.types.Collection, scene: bpy.types.Scene) -> bool:
     return True
 
 
-def remove(result: bpy.types.Collection, scene: bpy.types.Scene) -> None:
+def remove(result: Collection, scene: Scene) -> None:
     """Delete a result. Its sources, the user's other objects, and data in use elsewhere stay."""
     if is_bound(result):
         unbind(result, keep_shape=False)
     members = set(members_of(result))
     children = [obj for obj in bpy.data.objects if obj.parent in members]
     if not members.issuperset(children):  # an update is slow in a large scene
-        bpy.context.view_layer.update()  # type: ignore[union-attr]
+        bpy.context.view_layer.update()
     doomed = _unneeded(result, children)
     for obj in children:
         if obj.parent in doomed and obj not in doomed:
@@ -51,7 +52,7 @@ def remove(result: bpy.types.Collection, scene: bpy.types.Scene) -> None:
     for child in result.children:
         if holders_of(child, scene) == [result]:
             outside.children.link(child)
-    meshes = {obj.data for obj in doomed if isinstance(obj.data, bpy.types.Mesh)}
+    meshes = {obj.data for obj in doomed if isinstance(obj.data, Mesh)}
     materials = {slot.material for obj in doomed for slot in obj.material_slots}
     materials |= {material for mesh in meshes for material in mesh.materials}
     bpy.data.batch_remove([*doomed, result])
@@ -62,9 +63,7 @@ def remove(result: bpy.types.Collection, scene: bpy.types.Scene) -> None:
     discard_materials(materials)
 
 
-def _unneeded(
-    result: bpy.types.Collection, children: list[bpy.types.Object]
-) -> set[bpy.types.Object]:
+def _unneeded(result: Collection, children: list[Object]) -> set[Object]:
     """The members that nothing uses, and that carry nothing which would move without them."""
     users = outside_users(result)
     doomed = {obj for obj in members_of(result) if not users[obj]}
@@ -74,7 +73,7 @@ def _unneeded(
     return doomed
 
 
-def _needs_parent(obj: bpy.types.Object) -> bool:
+def _needs_parent(obj: Object) -> bool:
     """Keyframes are relative to it, and an object cannot hold a shear by itself."""
     axes = world_of(obj)[:3, :3]
     products = axes.T @ axes
@@ -82,8 +81,6 @@ def _needs_parent(obj: bpy.types.Object) -> bool:
     return bool(obj.animation_data or obj.constraints or sheared or not is_local(obj))
 
 
-def _is_held_elsewhere(
-    obj: bpy.types.Object, result: bpy.types.Collection, scene: bpy.types.Scene
-) -> bool:
+def _is_held_elsewhere(obj: Object, result: Collection, scene: Scene) -> bool:
     in_scene = {scene.collection, *scene.collection.children_recursive}
     return bool(set(obj.users_collection) & in_scene - {result})

@@ -4,6 +4,8 @@ import time
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
+from bpy.types import Collection, Context
+
 from ...engine.errors import AissrError
 from ...engine.ipc.child import Refusal
 from ...engine.result.abstraction import Abstraction
@@ -71,7 +73,7 @@ class Run(ABC):
         self._job = None
 
     @abstractmethod
-    def deliver(self, context: Any) -> list[Any]:
+    def deliver(self, context: Context) -> list[Collection]:
         """Put what was solved into the scene, and return those results."""
 
 

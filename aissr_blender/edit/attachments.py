@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import bpy
 import numpy as np
+from bpy.types import ID, Object
 
 from ..store.arrays import to_blender
 from ..store.transforms import MIRROR, set_pose
@@ -22,7 +23,7 @@ _PER_VERTEX = {
 _BOUND_TO = {"SURFACE_DEFORM": "target", "MESH_DEFORM": "object"}
 
 
-def vertex_obstacle(parts: Iterable[bpy.types.Object]) -> str:
+def vertex_obstacle(parts: Iterable[Object]) -> str:
     """Why these parts need the very vertices that they have. Empty if they do not."""
     own = set(parts)
     for obj in bpy.data.objects:
@@ -36,19 +37,19 @@ def vertex_obstacle(parts: Iterable[bpy.types.Object]) -> str:
     return ""
 
 
-def _rides_on_vertices(child: bpy.types.Object) -> bool:
+def _rides_on_vertices(child: Object) -> bool:
     instanced = child.parent is not None and child.parent.instance_type in ("VERTS", "FACES")
     return instanced or child.parent_type in ("VERTEX", "VERTEX_3")
 
 
-def pose_obstacle(part: bpy.types.Object, channels: tuple[str, ...] = CHANNELS) -> str:
+def pose_obstacle(part: Object, channels: tuple[str, ...] = CHANNELS) -> str:
     """Why new values in these channels would not hold. Empty if they would."""
     if any(curve.data_path.removeprefix("delta_").startswith(channels) for curve in _curves(part)):
         return "it is animated"
     return "it has a constraint" if part.constraints else ""
 
 
-def axes_obstacle(part: bpy.types.Object, move: np.ndarray, users: set[bpy.types.ID]) -> str:
+def axes_obstacle(part: Object, move: np.ndarray, users: set[ID]) -> str:
     """Why `move_axes` would change what is seen. `users` are the part's `ownership.dependents`."""
     turned = not np.allclose(move[:3, :3], np.eye(3), atol=1e-6)
     shifted = not np.allclose(move[:3, 3], 0, atol=1e-6 * part.dimensions.length)
@@ -64,7 +65,7 @@ def axes_obstacle(part: bpy.types.Object, move: np.ndarray, users: set[bpy.types
     return f"{names[0]} depends on it" if names else ""
 
 
-def move_axes(part: bpy.types.Object, move: np.ndarray) -> None:
+def move_axes(part: Object, move: np.ndarray) -> None:
     """Move the part's own space by `move` (4, 4), and leave its children where they are."""
     if np.allclose(move, np.eye(4), atol=1e-6 * min(part.dimensions.length, 1)):
         return
@@ -76,9 +77,7 @@ def move_axes(part: bpy.types.Object, move: np.ndarray) -> None:
     hold_in_place(part.children, before, np.array(part.matrix_basis))
 
 
-def hold_in_place(
-    children: Iterable[bpy.types.Object], before: np.ndarray, after: np.ndarray
-) -> None:
+def hold_in_place(children: Iterable[Object], before: np.ndarray, after: np.ndarray) -> None:
     """Make up for their parent's move. Their own transforms and keyframes do not change."""
     back = to_blender(np.linalg.pinv(after) @ before)
     for child in children:
@@ -86,11 +85,11 @@ def hold_in_place(
             child.matrix_parent_inverse = back @ child.matrix_parent_inverse
 
 
-def _only_flips_x(part: bpy.types.Object, move: np.ndarray) -> bool:
+def _only_flips_x(part: Object, move: np.ndarray) -> bool:
     return np.array_equal(move, MIRROR) and part.scale.x < 0 < min(part.scale.y, part.scale.z)
 
 
-def _curves(obj: bpy.types.Object) -> Iterator[bpy.types.FCurve]:
+def _curves(obj: Object) -> Iterator[bpy.types.FCurve]:
     if not (animation := obj.animation_data):
         return
     yield from animation.drivers

@@ -9,6 +9,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Material, Object
 from mathutils.bvhtree import BVHTree
 
 from ...engine.errors import AissrError
@@ -17,6 +18,7 @@ from ..read.sources import living_sources, source_under
 from ..store import palette
 from ..store.arrays import read, transformed
 from ..store.ownership import discard_materials
+from ..store.properties import mesh_of, stored
 from ..store.results import not_an_edit, parts_of
 from ..store.transforms import world_of
 
@@ -24,14 +26,14 @@ MOST_TRIANGLES = 200_000  # of the source, to search among
 PROBES = 200  # on each part
 
 
-def recolour(result: Any, by: str) -> None:
+def recolour(result: Collection, by: str) -> None:
     parts = parts_of(result)
     materials = _source_materials(result, parts) if by == "SOURCE" else [None] * len(parts)
     with not_an_edit(result):
         replaced = set()
         for part in parts:
-            if not part.data.materials:
-                part.data.materials.append(None)
+            if not mesh_of(part).materials:
+                mesh_of(part).materials.append(None)
             slot = part.material_slots[0]
             if slot.link == "OBJECT":
                 replaced.add(slot.material)
@@ -43,10 +45,10 @@ def recolour(result: Any, by: str) -> None:
             if material:
                 part.material_slots[0].link = "OBJECT"
                 part.material_slots[0].material = material
-        result.aissr.colours = by
+        stored(result).colours = by
 
 
-def _source_materials(result: Any, parts: list[Any]) -> list[Any]:
+def _source_materials(result: Collection, parts: list[Object]) -> list[Material]:
     """For each part, the material that most of its surface is nearest to."""
     (vertices, triangles), _ = source_under(result)
     meshes = copy_meshes(living_sources(result), np.eye(4))
@@ -65,10 +67,10 @@ def _source_materials(result: Any, parts: list[Any]) -> list[Any]:
     tree = BVHTree.FromPolygons(corners.tolist(), np.arange(len(corners)).reshape(-1, 3).tolist())
     found = []
     for part in parts:
-        every = slice(None, None, len(part.data.polygons) // PROBES + 1)
-        centres = transformed(world_of(part), read(part.data.polygons, "center", 3)[every])
+        every = slice(None, None, len(mesh_of(part).polygons) // PROBES + 1)
+        centres = transformed(world_of(part), read(mesh_of(part).polygons, "center", 3)[every])
         votes: Counter[Any] = Counter()
-        for centre, area in zip(centres, read(part.data.polygons, "area")[every], strict=True):
+        for centre, area in zip(centres, read(mesh_of(part).polygons, "area")[every], strict=True):
             if (nearest := tree.find_nearest(centre)[2]) is not None:
                 votes[materials[slot_of[nearest]]] += area
         found.append(max(votes, key=votes.__getitem__, default=None))

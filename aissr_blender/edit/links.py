@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from itertools import permutations, product
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Mesh, Object
 
 from ...engine.errors import AissrError
 from ..store import naming, palette
@@ -17,28 +17,28 @@ from ..store.kinds.shading import has_own_creases, note_creases
 from ..store.kinds.state import State, has_sliders, read_state
 from ..store.kinds.storage import primitive_of
 from ..store.ownership import dependents, discard_materials, is_untouched, users_of
-from ..store.properties import is_local, is_part
+from ..store.properties import is_local, is_part, kind_of, mesh_of
 from ..store.transforms import MIRROR, rigid, transform_mesh
 from .attachments import axes_obstacle, move_axes, vertex_obstacle
 
 
-def by_kind(objects: Iterable[Any]) -> dict[Any, list[Any]]:
+def by_kind(objects: Iterable[Object]) -> dict[Mesh, list[Object]]:
     """The parts among the objects, grouped by their mesh."""
-    kinds: dict[Any, list[Any]] = {}
+    kinds: dict[Mesh, list[Object]] = {}
     for obj in filter(is_part, objects):
-        kinds.setdefault(obj.data, []).append(obj)
+        kinds.setdefault(mesh_of(obj), []).append(obj)
     return kinds
 
 
-def split_off(parts: list[Any]) -> None:
+def split_off(parts: list[Object]) -> None:
     """Make these twins a new kind."""
-    mesh = parts[0].data.copy()
+    mesh = mesh_of(parts[0]).copy()
     for part in parts:
         part.data = mesh
     christen(mesh, parts)
 
 
-def christen(mesh: Any, parts: list[Any]) -> None:
+def christen(mesh: Mesh, parts: list[Object]) -> None:
     """Give a copy of a kind's mesh a name of its own, and a colour unless the user chose that."""
     name_copy(mesh)
     if mesh.materials and is_untouched(mesh.materials[0]):
@@ -47,7 +47,7 @@ def christen(mesh: Any, parts: list[Any]) -> None:
         naming.name_part(part)
 
 
-def name_copy(mesh: bpy.types.Mesh) -> None:
+def name_copy(mesh: Mesh) -> None:
     """Chair_Post2 for Chair_Post.001."""
     if naming.is_generated(mesh):
         naming.give(mesh, naming.unique(naming.family(mesh.name), bpy.data.meshes))
@@ -55,18 +55,18 @@ def name_copy(mesh: bpy.types.Mesh) -> None:
         mesh.name = naming.unique(naming.without_suffix(mesh.name), bpy.data.meshes)
 
 
-def link(parts: list[Any], mesh: Any) -> None:
+def link(parts: list[Object], mesh: Mesh) -> None:
     """Give the parts this mesh, turned to lie as their old one did, and with its joint in place."""
     moves = {old: _link_move(old, mesh) for old in by_kind(parts)}
     users = dependents(parts)
     for part in parts:
         reason = vertex_obstacle([part])
-        if reason := reason or axes_obstacle(part, moves[part.data], users[part]):
+        if reason := reason or axes_obstacle(part, moves[mesh_of(part)], users[part]):
             raise AissrError(f"{part.name} cannot be linked, because {reason}")
     materials = {slot.material for part in parts for slot in part.material_slots}
     materials |= {material for old in moves for material in old.materials}
     for part in parts:
-        move_axes(part, moves[part.data])
+        move_axes(part, moves[mesh_of(part)])
         part.data = mesh
         naming.name_part(part)
     for old, others in users_of(old for old in moves if not old.users).items():
@@ -77,18 +77,18 @@ def link(parts: list[Any], mesh: Any) -> None:
     discard_materials(materials)
 
 
-def _link_move(old_mesh: Any, new_mesh: Any) -> np.ndarray:
+def _link_move(old_mesh: Mesh, new_mesh: Mesh) -> np.ndarray:
     """(4, 4) from the new mesh's space to the old one's."""
     if not (has_sliders(old_mesh) and has_sliders(new_mesh)):
         return np.eye(4)
     old, new = read_state(old_mesh), read_state(new_mesh)
     old.absorb_scale()
     new.absorb_scale()
-    move = rigid(old.frame) @ _alignment(old, new, old_mesh.aissr.joint)
+    move = rigid(old.frame) @ _alignment(old, new, kind_of(old_mesh).joint)
     return move @ np.linalg.inv(rigid(new.frame))
 
 
-def _holds_work(mesh: bpy.types.Mesh) -> bool:
+def _holds_work(mesh: Mesh) -> bool:
     """More than the sliders' numbers."""
     if not (is_untouched(mesh) and has_sliders(mesh)) or handwork(mesh):
         return True
@@ -117,7 +117,7 @@ def _alignment(old: State, new: State, joint: str) -> np.ndarray:
     return move
 
 
-def flip_mirror_twins(objects: Iterable[Any]) -> tuple[int, dict[str, str]]:
+def flip_mirror_twins(objects: Iterable[Object]) -> tuple[int, dict[str, str]]:
     """Trade each negative scale for a flipped mesh. Nothing moves.
 
     Returns the count of parts, and by name the reason for each that had to stay as it was.
@@ -133,7 +133,7 @@ def flip_mirror_twins(objects: Iterable[Any]) -> tuple[int, dict[str, str]]:
             naming.give(flipped, naming.unique(f"{mesh.name}_Flipped", bpy.data.meshes))
         ours, creases = not has_own_layout(flipped), not has_own_creases(flipped)
         transform_mesh(flipped, MIRROR)
-        flipped.aissr.frame = (MIRROR @ np.reshape(flipped.aissr.frame, (4, 4))).ravel()
+        kind_of(flipped).frame = (MIRROR @ np.reshape(kind_of(flipped).frame, (4, 4))).ravel()
         if creases:
             note_creases(flipped)
         if ours:

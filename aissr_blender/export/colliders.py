@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Object
 
 from ...engine.colliders.bodies import Body, Placed, make_bodies
 from ...engine.colliders.targets import COLLIDERS
@@ -18,21 +19,22 @@ from ..read.sources import source_under, unhidden
 from ..store.arrays import scaling, transformed, translation
 from ..store.kinds.meshes import has_own_layout
 from ..store.kinds.state import has_sliders, read_state
+from ..store.properties import mesh_of, stored
 from ..store.results import parts_of, sources_of
 from ..store.transforms import world_of
 from .files import WITH_SOURCE, collider_files
 
 
-def export(result: Any, target: str, path: Path) -> Body:
+def export(result: Collection, target: str, path: Path) -> Body:
     """`path` ends with the target's suffix. The file's origin is the source's, or the root's."""
     if bpy.data.filepath and path.resolve() == Path(bpy.data.filepath).resolve():
         raise AissrError(f"{path.name} is the open file: choose another name")
     sources = sources_of(result)
     move = source_under(result)[1] if sources else np.eye(4)
-    origin = move @ world_of(sources[0] if sources else result.aissr.root)
+    origin = move @ world_of(sources[0] if sources else stored(result).root)
     frame = translation(-origin[:3, 3])
     if target in ("mujoco", "urdf"):  # which are in metres
-        frame = scaling(bpy.context.scene.unit_settings.scale_length) @ frame  # type: ignore[union-attr]
+        frame = scaling(bpy.context.scene.unit_settings.scale_length) @ frame
     stem = path.name.removesuffix(COLLIDERS[target])
     (body,) = make_bodies({stem: [(mesh, frame @ matrix) for mesh, matrix in _placed(result)]})
     meshes = copy_meshes(sources, frame @ move) if target in WITH_SOURCE else []
@@ -60,7 +62,7 @@ def _write(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _placed(result: Any) -> list[Placed]:
+def _placed(result: Collection) -> list[Placed]:
     """In world space. Parts that show the same mesh share its arrays."""
     parts = sorted(parts_of(result), key=lambda part: part.name)
     with unhidden(parts) as depsgraph:
@@ -79,9 +81,9 @@ def _placed(result: Any) -> list[Placed]:
     return placed
 
 
-def _unframed(part: Any, piece: Piece) -> tuple[list[Mesh], np.ndarray]:
+def _unframed(part: Object, piece: Piece) -> tuple[list[Mesh], np.ndarray]:
     """The part's meshes along its kind's own axes, and the matrix from there to the object's."""
-    mesh = part.data
+    mesh = mesh_of(part)
     if not has_sliders(mesh):
         return [(piece.vertices.astype(float), piece.triangles)], np.eye(4)
     state = read_state(mesh)

@@ -1,15 +1,16 @@
 """Copies of a mesh's materials that lead to no object, which a .blend would take along."""
 
 import bpy
+from bpy.types import ID, Collection, Mesh, Object, Scene
 
 from ..store.rna import blocks_in
 from .stage import Stage
 
-_FOREIGN = (bpy.types.Object, bpy.types.Collection, bpy.types.Scene, bpy.types.Mesh)
-Copies = dict[bpy.types.ID, bpy.types.ID]
+_FOREIGN = (Object, Collection, Scene, Mesh)
+Copies = dict[ID, ID]
 
 
-def detach(mesh: bpy.types.Mesh, stage: Stage, copies: Copies) -> None:
+def detach(mesh: Mesh, stage: Stage, copies: Copies) -> None:
     """The mesh must be the stage's own. `copies` has those that are already made."""
     _cut_references(mesh, stage, copies)
     for index, material in enumerate(mesh.materials):
@@ -17,7 +18,7 @@ def detach(mesh: bpy.types.Mesh, stage: Stage, copies: Copies) -> None:
             mesh.materials[index] = _copy(material, stage, copies)  # type: ignore[call-overload]
 
 
-def _copy(block: bpy.types.ID, stage: Stage, copies: Copies) -> bpy.types.ID:
+def _copy(block: ID, stage: Stage, copies: Copies) -> ID:
     """Of a material or a node group."""
     if block not in copies:
         blocks = bpy.data.materials if block.id_type == "MATERIAL" else bpy.data.node_groups

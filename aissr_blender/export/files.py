@@ -3,7 +3,8 @@
 import tempfile
 from collections.abc import Container
 from pathlib import Path
-from typing import Any
+
+from bpy.types import Mesh
 
 from ...engine.colliders.bodies import Body
 from ...engine.colliders.mjcf import mjcf
@@ -21,7 +22,7 @@ def collider_files(
     target: str,
     stem: str,
     bodies: list[Body],
-    sources: dict[str, list[Any]],
+    sources: dict[str, list[Mesh]],
     taken: Container[str] = (),
 ) -> dict[str, bytes]:
     """Their contents, by what follows `stem` in their names.
@@ -34,7 +35,7 @@ def collider_files(
         return {suffix: mjcf(stem, bodies)}
     if target == "urdf":
         return urdf(stem, bodies, taken)
-    named: dict[str, tuple[Body, list[Any]]] = {}
+    named: dict[str, tuple[Body, list[Mesh]]] = {}
     names = [naming.stem(body.name) for body in bodies]
     for name, body in zip(names, bodies, strict=True):
         if name.rpartition("_")[0] in names:  # Chair_01 would get Chair's second collider

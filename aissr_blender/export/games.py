@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Mesh
 
 from ...engine.colliders.bodies import Body, Collider
 from .stage import Stage
@@ -20,7 +20,7 @@ _GODOT_HINT = re.compile(
 )
 
 
-def write_unreal(stage: Stage, bodies: dict[str, tuple[Body, list[Any]]], path: Path) -> None:
+def write_unreal(stage: Stage, bodies: dict[str, tuple[Body, list[Mesh]]], path: Path) -> None:
     for title, (body, meshes) in bodies.items():
         name = _UNREAL_HINT.sub(r"\1-", title)
         stage.add_source(name, body, meshes, np.eye(4))
@@ -38,7 +38,7 @@ def write_unreal(stage: Stage, bodies: dict[str, tuple[Body, list[Any]]], path: 
     )
 
 
-def write_godot(stage: Stage, bodies: dict[str, tuple[Body, list[Any]]], path: Path) -> None:
+def write_godot(stage: Stage, bodies: dict[str, tuple[Body, list[Mesh]]], path: Path) -> None:
     for title, (body, meshes) in bodies.items():
         name = _GODOT_HINT.sub(" ", title)
         stage.add_source(name, body, meshes, np.eye(4))

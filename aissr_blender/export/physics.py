@@ -5,9 +5,11 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Mesh
 
 from ...engine.colliders.bodies import Body
 from ..store.arrays import translation
+from ..store.properties import mesh_of
 from .detaching import Copies, detach
 from .stage import Stage
 
@@ -15,7 +17,7 @@ MARGIN = 0.0005  # as a share of the body's diagonal. Blender's 4 cm would close
 SUBSTEPS = 20  # twice Blender's default, with which thin parts sink into a floor
 
 
-def write_physics(stage: Stage, bodies: dict[str, tuple[Body, list[Any]]], path: Path) -> None:
+def write_physics(stage: Stage, bodies: dict[str, tuple[Body, list[Mesh]]], path: Path) -> None:
     bpy.ops.rigidbody.world_add()
     world = stage.scene.rigidbody_world
     world.collection = bpy.data.collections.new("Rigid Bodies")
@@ -33,8 +35,8 @@ def write_physics(stage: Stage, bodies: dict[str, tuple[Body, list[Any]]], path:
         margin = MARGIN * float(np.linalg.norm(np.ptp(points, axis=0)))
         inward = translation(-centre)  # Blender takes the origin for the centre of mass
         source = stage.add_source(name, body, meshes, inward)
-        detach(source.data, stage, copies)
-        source.location = centre
+        detach(mesh_of(source), stage, copies)
+        source.location = centre.tolist()
         make_rigid(source, "compound", margin)
         source.rigid_body.mass = mass
         for index, collider in enumerate(body.colliders):

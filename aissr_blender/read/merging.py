@@ -5,26 +5,27 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Mesh, Object
 
 from ..store import naming
 from ..store.arrays import read, write
-from ..store.properties import BAKED, MOVES, REST, UNIT
+from ..store.properties import BAKED, MOVES, REST, UNIT, kind_of
 from ..store.transforms import set_pose, transform_mesh
 from .reading import shown_by
 from .sources import unhidden
 
 
-def copy_meshes(objects: list[Any], move: np.ndarray) -> list[Any]:
+def copy_meshes(objects: list[Object], move: np.ndarray) -> list[Mesh]:
     """A new mesh for each piece that has faces, in the order of `reading.read_objects`.
 
     Their vertices are in world space, and then moved.
     """
-    meshes: dict[Any, list[Any]] = {obj: [] for obj in objects}
+    meshes: dict[Object, list[tuple[Mesh, np.ndarray]]] = {obj: [] for obj in objects}
     with unhidden(objects) as depsgraph:
         for owner, shown, matrix in shown_by(objects, depsgraph):
             if shown.type == "POINTCLOUD":
                 continue
-            mesh: Any = bpy.data.meshes.new_from_object(shown)
+            mesh = bpy.data.meshes.new_from_object(shown)
             if not mesh.polygons:
                 bpy.data.meshes.remove(mesh)
                 continue
@@ -33,13 +34,13 @@ def copy_meshes(objects: list[Any], move: np.ndarray) -> list[Any]:
             meshes[owner].append((mesh, matrix))
     for mesh, matrix in (piece for own in meshes.values() for piece in own):
         transform_mesh(mesh, move @ matrix)
-        mesh.aissr.version = 0
+        kind_of(mesh).version = 0
         for name in {UNIT, BAKED, REST, MOVES} & set(mesh.attributes.keys()):
             mesh.attributes.remove(mesh.attributes[name])
     return [mesh for own in meshes.values() for mesh, _ in own]
 
 
-def triangle_mesh(name: str, vertices: np.ndarray, triangles: np.ndarray) -> Any:
+def triangle_mesh(name: str, vertices: np.ndarray, triangles: np.ndarray) -> Mesh:
     mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(vertices))
     mesh.loops.add(triangles.size)
@@ -52,9 +53,9 @@ def triangle_mesh(name: str, vertices: np.ndarray, triangles: np.ndarray) -> Any
     return mesh
 
 
-def joined(meshes: list[Any], name: str, matrix: np.ndarray) -> Any:
+def joined(meshes: list[Mesh], name: str, matrix: np.ndarray) -> Object:
     """One object in the scene's collection, at `matrix`. It uses the meshes up."""
-    context: Any = bpy.context
+    context = bpy.context
     objects = [bpy.data.objects.new(name, mesh) for mesh in meshes]
     for obj in objects:
         context.scene.collection.objects.link(obj)
@@ -69,12 +70,12 @@ def joined(meshes: list[Any], name: str, matrix: np.ndarray) -> Any:
     return objects[0]
 
 
-def acting_on(objects: list[Any]) -> Any:
+def acting_on(objects: list[Object]) -> Any:
     """A context in which Blender's operators take these as the selection."""
     selection = dict.fromkeys(("selected_objects", "selected_editable_objects"), objects)
     return bpy.context.temp_override(active_object=objects[0], object=objects[0], **selection)  # type: ignore[arg-type]
 
 
-def face_of_each_triangle(meshes: Iterable[Any]) -> list[np.ndarray]:
+def face_of_each_triangle(meshes: Iterable[Mesh]) -> list[np.ndarray]:
     sizes = (read(mesh.polygons, "loop_total", 1, np.int32) for mesh in meshes)
     return [np.repeat(np.arange(len(size)), size - 2) for size in sizes]

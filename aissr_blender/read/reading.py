@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import bpy
 import numpy as np
+from bpy.types import Depsgraph, Object
 
 from ...engine.prepare.pieces import Piece, Shape, merge
 from ..store.arrays import read
@@ -12,17 +12,15 @@ from ..store.arrays import read
 SURFACE_TYPES = {"MESH", "CURVE", "FONT", "SURFACE", "META"}
 
 
-def read_objects(objects: Iterable[bpy.types.Object], depsgraph: bpy.types.Depsgraph) -> Shape:
+def read_objects(objects: Iterable[Object], depsgraph: Depsgraph) -> Shape:
     """The objects' evaluated geometry and instances as one shape. Refuses if there is none."""
     pieces = read_pieces(objects, depsgraph)
     return merge([piece for own in pieces.values() for piece in own])
 
 
-def read_pieces(
-    objects: Iterable[bpy.types.Object], depsgraph: bpy.types.Depsgraph
-) -> dict[bpy.types.Object, list[Piece]]:
+def read_pieces(objects: Iterable[Object], depsgraph: Depsgraph) -> dict[Object, list[Piece]]:
     """Each object's pieces, in one pass over the scene. Instances share their arrays."""
-    pieces: dict[bpy.types.Object, list[Piece]] = {obj: [] for obj in objects}
+    pieces: dict[Object, list[Piece]] = {obj: [] for obj in objects}
     known: dict[int, tuple[np.ndarray, np.ndarray]] = {}
     for owner, shown, matrix in shown_by(pieces, depsgraph):
         key = shown.data.as_pointer()
@@ -35,14 +33,14 @@ def read_pieces(
 
 
 def shown_by(
-    objects: Iterable[bpy.types.Object], depsgraph: bpy.types.Depsgraph
-) -> Iterator[tuple[bpy.types.Object, Any, np.ndarray]]:
+    objects: Iterable[Object], depsgraph: Depsgraph
+) -> Iterator[tuple[Object, Object, np.ndarray]]:
     """(owner, evaluated object, matrix) for each piece. The second is valid until the next."""
     wanted = dict.fromkeys(objects)
     seen = set()
     for instance in depsgraph.object_instances:
-        shown: Any = instance.object
-        owner = (instance.parent if instance.is_instance else shown).original  # type: ignore[union-attr]
+        shown = instance.object
+        owner = (instance.parent if instance.is_instance else shown).original
         if owner not in wanted:
             continue
         seen.add(owner)

@@ -7,16 +7,18 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Depsgraph, Object
 
 from ...engine.errors import AissrError
 from ..store.arrays import distance_between, is_similarity, read, transformed
+from ..store.properties import mesh_of, stored
 from ..store.results import parts_of, result_of, sources_of
 from ..store.transforms import world_of
 from ..view import rendering
 from ..view.viewing import set_visible
 from .reading import SURFACE_TYPES, Shape, merge, read_objects, read_pieces, triangle_total
 
-Group = tuple[str, list[Any]]  # a name, and objects that are solved as one shape
+Group = tuple[str, list[Object]]  # a name, and objects that are solved as one shape
 Skipped = list[tuple[str, str]]  # names, each with the reason
 _GEOMETRY = {*SURFACE_TYPES, "POINTCLOUD", "CURVES"}
 
@@ -32,21 +34,21 @@ class Source:
     same_as: "Source | None" = None  # an earlier source that differs only in its matrix
 
 
-def group_selection(selected: list[Any], as_one: bool) -> tuple[list[Group], Skipped]:
+def group_selection(selected: list[Object], as_one: bool) -> tuple[list[Group], Skipped]:
     """Parts stand for their source, and an empty or a rig for its children."""
     groups: dict[frozenset[Any], Group] = {}
     skipped: dict[str, str] = {}
     for obj in selected:
         name, members = obj.name, [obj]
         if result := result_of(obj):
-            name, members = result.aissr.title, sources_of(result)
+            name, members = stored(result).title, sources_of(result)
             if not members:
                 skipped[result.name] = "these parts have no source in the scene"
         elif not _has_geometry(obj):
             below = [o for o in obj.children_recursive if _has_geometry(o) and o.visible_get()]
             members = [] if set(below) & set(selected) else below
             if not below:
-                kind = obj.bl_rna.properties["type"].enum_items[obj.type].name.lower()
+                kind = bpy.types.UILayout.enum_item_name(obj, "type", obj.type).lower()
                 skipped[name] = f"this {kind} has no surface"
         if members:
             groups.setdefault(frozenset(members), (name, members))
@@ -57,8 +59,10 @@ def group_selection(selected: list[Any], as_one: bool) -> tuple[list[Group], Ski
     return found, list(skipped.items())
 
 
-def _has_geometry(obj: Any) -> bool:
-    return obj.type in _GEOMETRY or (obj.instance_type == "COLLECTION" and obj.instance_collection)
+def _has_geometry(obj: Object) -> bool:
+    return obj.type in _GEOMETRY or bool(
+        obj.instance_type == "COLLECTION" and obj.instance_collection
+    )
 
 
 def read_groups(groups: list[Group]) -> tuple[list[Source], Skipped]:
@@ -96,7 +100,7 @@ def _is_copy(source: Source, other: Source) -> bool:
 
 
 @contextmanager
-def unhidden(objects: list[Any]) -> Iterator[Any]:
+def unhidden(objects: list[Object]) -> Iterator[Depsgraph]:
     """A depsgraph with these objects in view. Blender does not keep others up to date."""
     unseen = [obj for obj in objects if not obj.visible_get()]
     hidden = [obj for obj in unseen if obj.hide_get()]
@@ -110,13 +114,13 @@ def unhidden(objects: list[Any]) -> Iterator[Any]:
             set_visible(hidden, False)
 
 
-def living_sources(result: Any) -> list[Any]:
+def living_sources(result: Collection) -> list[Object]:
     if not (sources := sources_of(result)):
         raise AissrError(f"the result {result.name} has no source in the scene")
     return sources
 
 
-def source_under(result: Any) -> tuple[Shape, np.ndarray]:
+def source_under(result: Collection) -> tuple[Shape, np.ndarray]:
     """The source's shape laid onto the parts, and the move (4, 4) that took it there.
 
     Since the run, the user may have moved the source or the root, or applied either's transform.
@@ -125,11 +129,13 @@ def source_under(result: Any) -> tuple[Shape, np.ndarray]:
     with unhidden(sources) as depsgraph:
         vertices, triangles = read_objects(sources, depsgraph)
     home, source_home = (
-        np.reshape(m, (4, 4)) for m in (result.aissr.home, result.aissr.source_home)
+        np.reshape(m, (4, 4)) for m in (stored(result).home, stored(result).source_home)
     )
-    with_root = world_of(result.aissr.root) @ np.linalg.pinv(home)
+    with_root = world_of(stored(result).root) @ np.linalg.pinv(home)
     moves = [np.eye(4), with_root, with_root @ source_home @ np.linalg.pinv(world_of(sources[0]))]
-    placed = [transformed(world_of(p), read(p.data.vertices, "co", 3)) for p in parts_of(result)]
+    placed = [
+        transformed(world_of(p), read(mesh_of(p).vertices, "co", 3)) for p in parts_of(result)
+    ]
     if not placed:
         raise AissrError(f"the result {result.name} has no parts")
     sample = vertices[:: max(1, len(vertices) // 1000)]

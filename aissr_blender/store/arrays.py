@@ -1,33 +1,43 @@
 """Blender's collections and matrices as numpy arrays, and back."""
 
 import zlib
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
-from bpy.types import FloatVectorAttribute, Mesh
+from bpy.types import Attribute, FloatVectorAttribute, Mesh, bpy_prop_collection
 from mathutils import Matrix
+from numpy.typing import ArrayLike
 
 
-def read(items: Any, name: str, width: int = 1, dtype: type = np.float32) -> np.ndarray:
+def read(
+    items: bpy_prop_collection, name: str, width: int = 1, dtype: type = np.float32
+) -> np.ndarray:
     """One property of every item: (N, width), or (N,) for a width of 1."""
     flat: np.ndarray = np.empty(len(items) * width, dtype)
     items.foreach_get(name, flat)
     return flat.reshape(-1, width) if width > 1 else flat
 
 
-def write(items: Any, name: str, values: np.ndarray, dtype: type = np.float32) -> None:
+def write(
+    items: bpy_prop_collection, name: str, values: np.ndarray, dtype: type = np.float32
+) -> None:
     items.foreach_set(name, np.ascontiguousarray(values, dtype).ravel())
+
+
+def data_of(attribute: Attribute) -> bpy_prop_collection:
+    """Every type of attribute has it, but not their base in Blender's type stubs."""
+    return cast(FloatVectorAttribute, attribute).data
 
 
 def read_attribute(mesh: Mesh, name: str) -> np.ndarray:
     """(V, 3)"""
-    return read(cast(FloatVectorAttribute, mesh.attributes[name]).data, "vector", 3)
+    return read(data_of(mesh.attributes[name]), "vector", 3)
 
 
 def write_attribute(mesh: Mesh, name: str, vectors: np.ndarray) -> None:
     """One that the mesh lacks is made, with a vector (3,) for each vertex."""
     attribute = mesh.attributes.get(name) or mesh.attributes.new(name, "FLOAT_VECTOR", "POINT")
-    write(cast(FloatVectorAttribute, attribute).data, "vector", vectors)
+    write(data_of(attribute), "vector", vectors)
 
 
 def transformed(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -41,7 +51,7 @@ def translation(offset: np.ndarray) -> np.ndarray:
     return matrix
 
 
-def scaling(scale: Any) -> np.ndarray:
+def scaling(scale: ArrayLike) -> np.ndarray:
     return np.diag([*np.broadcast_to(scale, 3), 1.0])
 
 

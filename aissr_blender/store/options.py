@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import OperatorProperties, Scene
 
 from ...engine.registry import METHODS
 from ...engine.settings import ABSTRACTIONS, MOST_PARTS, Settings
@@ -22,7 +23,7 @@ _PER_CALL: Any = {"SKIP_SAVE"}
 BLEND_RELATIVE: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 
 
-def _choice(name: str, allowed: tuple[str, ...]) -> Any:
+def _choice(name: str, allowed: tuple[str, ...]) -> object:
     items = [(value, *_CHOICES[value]) for value in allowed]
     return EnumProperty(name=name, items=items, default=allowed[0], options=_PER_CALL)
 
@@ -93,11 +94,16 @@ class AISSR_Options(Options, bpy.types.PropertyGroup):
     pass
 
 
-def chosen(scene: Any, operator: Any = None) -> dict[str, Any]:
+def options_of(scene: Scene) -> AISSR_Options:
+    """`scene.aissr`"""
+    return scene.aissr  # type: ignore[attr-defined]
+
+
+def chosen(scene: Scene, operator: OperatorProperties = None) -> dict[str, Any]:
     """The scene's options, except for those that the call of `operator` names."""
     return {
         name: getattr(
-            operator if operator and operator.is_property_set(name) else scene.aissr, name
+            operator if operator and operator.is_property_set(name) else options_of(scene), name
         )
         for name in Options.__annotations__
     }

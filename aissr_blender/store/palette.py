@@ -4,9 +4,11 @@ import colorsys
 from typing import Any
 
 import bpy
+from bpy.types import ID, Material, Object
 from mathutils import Color
 
 from .naming import give, unique
+from .properties import mesh_of
 
 GOLDEN_TURN = 0.381966
 INDEX = "aissr_colour"  # the custom property that marks a material as made here
@@ -19,7 +21,7 @@ def colour(index: int) -> tuple[float, ...]:
     return (*Color(rgb).from_srgb_to_scene_linear()[:], 1.0)
 
 
-def new_material(name: str, index: int) -> Any:
+def new_material(name: str, index: int) -> Material:
     """A material with the same colour in the viewport, in renders and in exported files."""
     material: Any = bpy.data.materials.new(unique(name, bpy.data.materials))
     give(material, material.name)
@@ -32,14 +34,14 @@ def new_material(name: str, index: int) -> Any:
     return material
 
 
-def is_generated(material: Any) -> bool:
-    return material is not None and INDEX in material
+def is_generated(material: ID | None) -> bool:
+    return material is not None and material.get(INDEX) is not None
 
 
-def unused_index(parts: list[Any]) -> int:
+def unused_index(parts: list[Object]) -> int:
     """A colour that no mesh in these parts' collections has."""
     meshes = {
-        obj.data for c in parts[0].users_collection for obj in c.objects if obj.type == "MESH"
+        mesh_of(obj) for c in parts[0].users_collection for obj in c.objects if obj.type == "MESH"
     }
     used = {m[INDEX] for mesh in meshes for m in mesh.materials if is_generated(m)}
     return min(set(range(len(used) + 1)) - used)

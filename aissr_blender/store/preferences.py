@@ -4,6 +4,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import bpy
+from bpy.types import Addon
 
 from ...engine.settings import DEVICES
 
@@ -13,6 +14,5 @@ _DEFAULTS = SimpleNamespace(use_own_python=False, python="", device=DEVICES[0], 
 
 def preferences() -> Any:
     """The defaults stand in where the package is imported without being an add-on."""
-    context: Any = bpy.context
-    addon = context.preferences.addons.get(PACKAGE)
+    addon: Addon | None = bpy.context.preferences.addons.get(PACKAGE)
     return (addon and addon.preferences) or _DEFAULTS

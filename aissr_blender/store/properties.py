@@ -3,7 +3,7 @@
 The properties that act when they are set, such as the sliders, are added by `ui.controls`.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import bpy
 from bpy.props import (
@@ -17,6 +17,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
+from bpy.types import ID, Collection, Material, Mesh, Object
 
 from ...engine.primitives import PART_TYPES
 
@@ -30,43 +31,66 @@ MOVES = ".aissr_moves"  # and how far the parts have moved it
 STATIC: Any = set()  # no keyframes, which would not rebuild the mesh
 
 
-def kind_of(mesh: bpy.types.Mesh) -> "AISSR_Kind":
+def kind_of(mesh: Mesh) -> "AISSR_Kind":
     """`mesh.aissr`, which Blender's type stubs do not know."""
     return mesh.aissr  # type: ignore[attr-defined]
 
 
-def stored(collection: bpy.types.Collection) -> "AISSR_Result":
+def stored(collection: Collection) -> "AISSR_Result":
     """`collection.aissr`"""
     return collection.aissr  # type: ignore[attr-defined]
 
 
-def is_kind(mesh: bpy.types.Mesh) -> bool:
+def binding_of(collection: Collection) -> "AISSR_Binding":
+    return stored(collection).binding
+
+
+class Tags(Protocol):
+    """What objects store. Meshes and materials have the name alone."""
+
+    aissr_root: bool
+    aissr_part: int
+    aissr_class: int
+    aissr_muted: bool
+    aissr_name: str
+
+
+def tags(block: ID) -> Tags:
+    return cast(Tags, block)
+
+
+def mesh_of(obj: Object) -> Mesh:
+    """For an object that is known to have one."""
+    return cast(Mesh, obj.data)
+
+
+def is_kind(mesh: Mesh) -> bool:
     """False for one that only a newer AISSR can read."""
     kind = kind_of(mesh)
     return bool(0 < kind.version <= PART_VERSION and kind.type in PART_TYPES)
 
 
-def is_part(obj: Any) -> bool:
-    return bool(obj and obj.type == "MESH" and is_kind(obj.data))
+def is_part(obj: Object) -> bool:
+    return bool(obj and obj.type == "MESH" and is_kind(mesh_of(obj)))
 
 
-def is_local(block: bpy.types.ID) -> bool:
+def is_local(block: ID) -> bool:
     """Only such data may be changed. A library override's mesh is still the library's."""
     return not (block.library or block.override_library)
 
 
-def is_bound(collection: Any) -> bool:
-    return bool(collection.aissr.binding.version == BINDING_VERSION and is_local(collection))
+def is_bound(collection: Collection) -> bool:
+    return bool(binding_of(collection).version == BINDING_VERSION and is_local(collection))
 
 
-def is_muted(obj: bpy.types.Object) -> bool:
+def is_muted(obj: Object) -> bool:
     """Whether it was the add-on that took it out of renders."""
-    return bool(obj.aissr_muted)  # type: ignore[attr-defined]
+    return tags(obj).aissr_muted
 
 
 class AISSR_Kind(bpy.types.PropertyGroup):
     if TYPE_CHECKING:
-        id_data: bpy.types.Mesh
+        id_data: Mesh
 
     version: IntProperty()
     type: StringProperty()  # a key of `PART_TYPES`
@@ -93,11 +117,11 @@ class AISSR_Kind(bpy.types.PropertyGroup):
 
 
 class AISSR_Source(bpy.types.PropertyGroup):
-    object: PointerProperty(type=bpy.types.Object)
+    object: PointerProperty(type=Object)
 
 
 class AISSR_Handle(bpy.types.PropertyGroup):
-    part: PointerProperty(type=bpy.types.Object)
+    part: PointerProperty(type=Object)
     rest: FloatVectorProperty(size=25)  # its `bind.poses.Pose` at binding
     last: FloatVectorProperty(size=25)  # and at the last update
     primitive: StringProperty()  # at binding, for when the part is deleted. 0.1 left it empty.
@@ -107,11 +131,11 @@ class AISSR_Handle(bpy.types.PropertyGroup):
 
 
 class AISSR_Target(bpy.types.PropertyGroup):
-    object: PointerProperty(type=bpy.types.Object)
+    object: PointerProperty(type=Object)
     key: StringProperty()  # the shape key's name
     position: IntVectorProperty(size=2)  # its index and the count of keys, to find it if renamed
     made_basis: BoolProperty()  # it had no shape keys before
-    shared: PointerProperty(type=bpy.types.Mesh)  # the mesh that it shared with other objects
+    shared: PointerProperty(type=Mesh)  # the mesh that it shared with other objects
     frame: FloatVectorProperty(size=16)  # from the root's space to the mesh's
     basis: StringProperty()  # a checksum of the vertices that the frame is right for
 
@@ -124,10 +148,14 @@ class AISSR_Binding(bpy.types.PropertyGroup):
     signature: StringProperty()  # a checksum of what they were found for
 
     if TYPE_CHECKING:
+        id_data: Collection
         blend: float
 
 
 class AISSR_Result(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        id_data: Collection
+
     version: IntProperty()
     title: StringProperty()  # what the parts are named after
     fit: FloatProperty()
@@ -142,28 +170,27 @@ class AISSR_Result(bpy.types.PropertyGroup):
     binding: PointerProperty(type=AISSR_Binding)
 
     @property
-    def root(self) -> Any:
-        collection: Any = self.id_data
-        return next((obj for obj in collection.objects if obj.aissr_root), None)
+    def root(self) -> Object:
+        return next((obj for obj in self.id_data.objects if tags(obj).aissr_root), None)
 
 
 CLASSES = (AISSR_Kind, AISSR_Source, AISSR_Handle, AISSR_Target, AISSR_Binding, AISSR_Result)
 _ATTACHED = (
-    (bpy.types.Mesh, "aissr", PointerProperty(type=AISSR_Kind)),
-    (bpy.types.Collection, "aissr", PointerProperty(type=AISSR_Result)),
-    (bpy.types.Object, "aissr_root", BoolProperty()),
-    (bpy.types.Object, "aissr_part", IntProperty(default=-1)),  # its instance label
-    (bpy.types.Object, "aissr_class", IntProperty(default=-1)),  # and its semantic label
-    (bpy.types.Object, "aissr_muted", BoolProperty(override={"LIBRARY_OVERRIDABLE"})),
-    (bpy.types.Object, "aissr_name", StringProperty()),  # the name that the add-on gave it
-    (bpy.types.Mesh, "aissr_name", StringProperty()),
-    (bpy.types.Material, "aissr_name", StringProperty()),
+    (Mesh, "aissr", PointerProperty(type=AISSR_Kind)),
+    (Collection, "aissr", PointerProperty(type=AISSR_Result)),
+    (Object, "aissr_root", BoolProperty()),
+    (Object, "aissr_part", IntProperty(default=-1)),  # its instance label
+    (Object, "aissr_class", IntProperty(default=-1)),  # and its semantic label
+    (Object, "aissr_muted", BoolProperty(override={"LIBRARY_OVERRIDABLE"})),
+    (Object, "aissr_name", StringProperty()),  # the name that the add-on gave it
+    (Mesh, "aissr_name", StringProperty()),
+    (Material, "aissr_name", StringProperty()),
 )
 
 
 def register() -> None:
     """All that `building.build` needs. Does nothing if it is already done."""
-    if hasattr(bpy.types.Mesh, "aissr"):
+    if hasattr(Mesh, "aissr"):
         return
     for cls in CLASSES:
         bpy.utils.register_class(cls)
@@ -172,7 +199,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    if not hasattr(bpy.types.Mesh, "aissr"):
+    if not hasattr(Mesh, "aissr"):
         return
     for owner, name, _ in _ATTACHED:
         delattr(owner, name)

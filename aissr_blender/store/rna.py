@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import bpy
+from bpy.types import ID
 
 DEPTH = 3  # a material, its node tree, a node, and a socket
 _IGNORED = {
@@ -26,7 +27,7 @@ _IGNORED_PREFIXES = (
 )
 
 
-def settings(block: bpy.types.ID) -> dict[str, object]:
+def settings(block: ID) -> dict[str, object]:
     """By path. A block's name, pose, geometry and materials are not among them."""
     return dict(_walk(block, "", DEPTH))
 
@@ -38,7 +39,7 @@ def _walk(struct: bpy.types.bpy_struct, path: str, depth: int) -> Iterator[tuple
     if isinstance(struct, bpy.types.NodeLink):
         yield path, [s and s.identifier for s in (struct.from_socket, struct.to_socket)]
         return
-    if isinstance(struct, bpy.types.ID):
+    if isinstance(struct, ID):
         yield f"{path}[]", custom_keys(struct)
     for prop in struct.bl_rna.properties:  # type: ignore[attr-defined]
         name = prop.identifier
@@ -58,26 +59,26 @@ def _walk(struct: bpy.types.bpy_struct, path: str, depth: int) -> Iterator[tuple
 def _follow(
     struct: bpy.types.bpy_struct | None, path: str, depth: int
 ) -> Iterator[tuple[str, object]]:
-    if isinstance(struct, bpy.types.ID) and not struct.is_embedded_data:
+    if isinstance(struct, ID) and not struct.is_embedded_data:
         yield path, struct.name_full
     elif struct is not None and depth:
         yield from _walk(struct, path, depth - 1)
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, bpy.types.ID):
+    if isinstance(value, ID):
         return value.name_full
     if value is None or isinstance(value, str | int | float):
         return value
     return sorted(value) if isinstance(value, set) else [_plain(item) for item in value]  # type: ignore[attr-defined]
 
 
-def custom_keys(block: bpy.types.ID) -> list[str]:
+def custom_keys(block: ID) -> list[str]:
     """The names of the user's custom properties."""
     return sorted(key for key in block.keys() if not key.startswith(("aissr", "cycles")))  # noqa: SIM118
 
 
-def custom_references(owner: bpy.types.bpy_struct) -> Iterator[bpy.types.ID]:
+def custom_references(owner: bpy.types.bpy_struct) -> Iterator[ID]:
     """The data-blocks in its custom properties, and in those that add-ons have registered."""
     yield from blocks_in(list(owner.values()))
     for prop in owner.bl_rna.properties:  # type: ignore[attr-defined]
@@ -85,9 +86,9 @@ def custom_references(owner: bpy.types.bpy_struct) -> Iterator[bpy.types.ID]:
             yield from blocks_in(getattr(owner, prop.identifier))
 
 
-def blocks_in(value: object) -> Iterator[bpy.types.ID]:
+def blocks_in(value: object) -> Iterator[ID]:
     """The data-blocks in a custom property's value, however deep."""
-    if isinstance(value, bpy.types.ID):
+    if isinstance(value, ID):
         yield value
     elif isinstance(value, bpy.types.PropertyGroup):
         yield from custom_references(value)

@@ -15,7 +15,6 @@ from .controls import slider_property
 
 class AddPart(Action):
     part_type: ClassVar[type[Primitive]]
-    properties: bpy.types.OperatorProperties
 
     def act(self, context: Context) -> None:
         import numpy as np
@@ -28,7 +27,7 @@ class AddPart(Action):
         from ..view.viewing import select_only, set_visible
 
         result = result_at(context, context.scene.cursor.location)
-        root = result and stored(result).root
+        root = stored(result).root if result else None
         primitive = self.primitive(
             root.empty_display_size * root.matrix_world.median_scale if root else 1
         )
@@ -74,7 +73,7 @@ def _operator(part_type: type[Primitive]) -> type[Operator]:
         "part_type": part_type,
         "__annotations__": sliders,
     }
-    return type(f"AISSR_OT_{name}", (AddPart, Operator), members)
+    return type(f"AISSR_OT_{name}", (AddPart,), members)
 
 
 def _has_example(part_type: type[Primitive]) -> bool:

@@ -1,15 +1,16 @@
 """Operators on a whole result, and the import of one."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Event, Menu
 from bpy_extras.io_utils import ImportHelper
 
 from ...engine.errors import AissrError
 from ..store.options import BLEND_RELATIVE
-from .actions import Action, ResultAction, counted, shown_result
+from ..store.properties import stored
+from .actions import Action, Outcome, ResultAction, counted, shown_result
 
 COLOURINGS = [
     ("KIND", "Kind", "Twins share a colour"),
@@ -18,7 +19,7 @@ COLOURINGS = [
 ]
 
 
-class AISSR_OT_colour(ResultAction, bpy.types.Operator):
+class AISSR_OT_colour(ResultAction):
     """Choose the parts' colours"""
 
     bl_idname = "aissr.colour"
@@ -26,13 +27,13 @@ class AISSR_OT_colour(ResultAction, bpy.types.Operator):
 
     by: EnumProperty(name="By", items=COLOURINGS)
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         from ..edit.colours import recolour
 
         recolour(shown_result(context), self.by)
 
 
-class AISSR_OT_triangle_budget(ResultAction, bpy.types.Operator):
+class AISSR_OT_triangle_budget(ResultAction):
     """Set each kind's resolution to stay within a number of triangles. Round parts get the most"""
 
     bl_idname = "aissr.triangle_budget"
@@ -40,10 +41,10 @@ class AISSR_OT_triangle_budget(ResultAction, bpy.types.Operator):
 
     triangles: IntProperty(name="Triangles", min=12, soft_max=100_000, default=2000)
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> Outcome:
         return context.window_manager.invoke_props_dialog(self)
 
-    def act(self, context: Any) -> str:
+    def act(self, context: Context) -> str:
         from ..edit.budget import spend_budget
         from ..edit.links import by_kind
         from ..store.results import parts_of
@@ -56,13 +57,13 @@ class AISSR_OT_triangle_budget(ResultAction, bpy.types.Operator):
         return counted(total, "triangle")
 
 
-class AISSR_OT_flip_mirror_twins(ResultAction, bpy.types.Operator):
+class AISSR_OT_flip_mirror_twins(ResultAction):
     """Give mirror twins a flipped mesh of their own, for tools that mishandle a negative scale"""
 
     bl_idname = "aissr.flip_mirror_twins"
     bl_label = "Remove Negative Scale"
 
-    def act(self, context: Any) -> str:
+    def act(self, context: Context) -> str:
         from ..edit.links import flip_mirror_twins
         from ..store.results import parts_of
 
@@ -72,13 +73,13 @@ class AISSR_OT_flip_mirror_twins(ResultAction, bpy.types.Operator):
         return "" if left else f"Flipped {counted(count, 'part')}"
 
 
-class AISSR_OT_join(ResultAction, bpy.types.Operator):
+class AISSR_OT_join(ResultAction):
     """Make one mesh of the parts, with their modifiers applied. The parts are kept, hidden"""
 
     bl_idname = "aissr.join"
     bl_label = "Join"
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         import numpy as np
 
         from ..read.merging import copy_meshes, joined
@@ -88,14 +89,14 @@ class AISSR_OT_join(ResultAction, bpy.types.Operator):
         from ..view.viewing import present_copies
 
         result = shown_result(context)
-        origin = world_of(result.aissr.root)
+        origin = world_of(stored(result).root)
         if not (meshes := copy_meshes(parts_of(result), np.linalg.pinv(origin))):
             raise AissrError(f"the result {result.name} has no parts")
-        name = naming.unique(f"{result.aissr.title}_Joined", bpy.data.objects)
+        name = naming.unique(f"{stored(result).title}_Joined", bpy.data.objects)
         present_copies([joined(meshes, name, origin)], result)
 
 
-class AISSR_OT_segment(ResultAction, bpy.types.Operator):
+class AISSR_OT_segment(ResultAction):
     """Copy the source, with both segmentations as face attributes, colours and vertex groups"""
 
     bl_idname = "aissr.segment"
@@ -109,7 +110,7 @@ class AISSR_OT_segment(ResultAction, bpy.types.Operator):
         ],
     )
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         from ..export import segments
         from ..view.viewing import present_copies
 
@@ -118,13 +119,13 @@ class AISSR_OT_segment(ResultAction, bpy.types.Operator):
         present_copies([segments.segmented_copy(result, attribute)], result)
 
 
-class AISSR_OT_separate_by_part(ResultAction, bpy.types.Operator):
+class AISSR_OT_separate_by_part(ResultAction):
     """Cut the active segmented copy, or a new one, into an object for each part"""
 
     bl_idname = "aissr.separate_by_part"
     bl_label = "Separate by Part"
 
-    def act(self, context: Any) -> str:
+    def act(self, context: Context) -> str:
         from ..export import segments
         from ..store.results import copies_of
         from ..view.viewing import present_copies, select_only, set_visible
@@ -144,7 +145,7 @@ class AISSR_OT_separate_by_part(ResultAction, bpy.types.Operator):
         return f"Made {counted(len(pieces), 'object')}"
 
 
-class AISSR_OT_import_json(Action, bpy.types.Operator, ImportHelper):  # type: ignore[misc]
+class AISSR_OT_import_json(Action, ImportHelper):  # type: ignore[misc]
     """Load parts from a JSON file that `aissr convert` wrote"""
 
     bl_idname = "aissr.import_json"
@@ -156,7 +157,7 @@ class AISSR_OT_import_json(Action, bpy.types.Operator, ImportHelper):  # type: i
     )
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         from ..build.building import build
         from ..build.json_import import read_json
         from ..view.viewing import present_new
@@ -165,7 +166,7 @@ class AISSR_OT_import_json(Action, bpy.types.Operator, ImportHelper):  # type: i
         present_new([build(read_json(path), path.stem)], [])
 
 
-def import_menu(menu: Any, context: Any) -> None:
+def import_menu(menu: Menu, context: Context) -> None:
     menu.layout.operator("aissr.import_json", text="AISSR Parts (.json)")
 
 

@@ -1,17 +1,15 @@
 """Bind Source: its operators and its panel."""
 
-from typing import Any
-
-import bpy
 from bpy.props import BoolProperty
+from bpy.types import Context, OperatorProperties
 
-from ..store.properties import BINDING_VERSION, is_bound, is_local
+from ..store.properties import BINDING_VERSION, binding_of, is_bound, is_local
 from .actions import ResultAction, shown_result
 from .panels import OfResult
 from .status import paragraph
 
 
-class AISSR_OT_bind_source(ResultAction, bpy.types.Operator):
+class AISSR_OT_bind_source(ResultAction):
     """Make the parts handles that reshape the source, through a shape key"""
 
     bl_idname = "aissr.bind_source"
@@ -21,11 +19,11 @@ class AISSR_OT_bind_source(ResultAction, bpy.types.Operator):
     copy: BoolProperty(name="Bind a Copy", options={"SKIP_SAVE"})
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
         copy = "Bind a copy of the source that is one plain mesh, with its modifiers applied"
         return copy if properties.copy else str(cls.__doc__)
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         from ..bind.binder import bind, copy_source
         from ..view.viewing import switch_view
 
@@ -37,15 +35,14 @@ class AISSR_OT_bind_source(ResultAction, bpy.types.Operator):
 
 
 class Ending(ResultAction):
-    """A mixin for an operator that has `keep_shape`."""
-
-    bl_options: Any = {"UNDO"}  # noqa: RUF012
+    keep_shape: bool
+    bl_options = {"UNDO"}  # noqa: RUF012
 
     @classmethod
-    def poll(cls: Any, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return super().poll(context) and is_bound(shown_result(context))
 
-    def act(self: Any, context: Any) -> None:
+    def act(self, context: Context) -> None:
         from ..bind.binder import unbind
         from ..store.results import sources_of
         from ..view.viewing import switch_view
@@ -56,7 +53,7 @@ class Ending(ResultAction):
             switch_view(result, "SOURCE")
 
 
-class AISSR_OT_apply_binding(Ending, bpy.types.Operator):
+class AISSR_OT_apply_binding(Ending):
     """Make the new shape the source's own, and end the binding"""
 
     bl_idname = "aissr.apply_binding"
@@ -64,7 +61,7 @@ class AISSR_OT_apply_binding(Ending, bpy.types.Operator):
     keep_shape = True
 
 
-class AISSR_OT_unbind(Ending, bpy.types.Operator):
+class AISSR_OT_unbind(Ending):
     """Give the source its old shape back, and end the binding. The parts keep your edits"""
 
     bl_idname = "aissr.unbind"
@@ -72,17 +69,17 @@ class AISSR_OT_unbind(Ending, bpy.types.Operator):
     keep_shape = False
 
 
-class AISSR_PT_binding(OfResult, bpy.types.Panel):
+class AISSR_PT_binding(OfResult):
     bl_label = "Reshape Source"
     bl_order = 1
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         from ..bind.keys import key_of
         from ..store.results import sources_of
 
-        layout: Any = self.layout
+        layout = self.layout
         result = shown_result(context)
-        binding = result.aissr.binding
+        binding = binding_of(result)
         layout.enabled = is_local(result)
         if binding.version > BINDING_VERSION:
             paragraph(layout, context, "This binding needs a newer AISSR.", "ERROR")

@@ -1,15 +1,16 @@
 """Export Colliders: its operator and its panel."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Context, Event
 
 from ...engine.colliders.targets import COLLIDERS
 from ...engine.errors import AissrError
 from ..store.options import BLEND_RELATIVE
-from .actions import Action, counted, shown_result
+from ..store.properties import stored
+from .actions import Action, Outcome, counted, shown_result
 from .panels import Folded, OfResult
 
 TARGETS = [
@@ -21,29 +22,29 @@ TARGETS = [
 ]
 
 
-class AISSR_OT_export_colliders(Action, bpy.types.Operator):
+class AISSR_OT_export_colliders(Action):
     """Write the parts as convex colliders, for a game engine or a simulator"""
 
     bl_idname = "aissr.export_colliders"
     bl_label = "Export Colliders"
-    bl_options: Any = set()  # noqa: RUF012
+    bl_options = set()  # noqa: RUF012
 
     target: EnumProperty(name="Target", items=TARGETS)
     filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"} | BLEND_RELATIVE)
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     @classmethod
-    def poll(cls, context: bpy.types.Context | None) -> bool:
+    def poll(cls, context: Context | None) -> bool:
         return super().poll(context) and bool(shown_result(context))  # which may be linked
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> Outcome:
         folder = Path(self.filepath or bpy.data.filepath or Path.home() / "untitled").parent
-        self.filepath = str(folder / bpy.path.clean_name(shown_result(context).aissr.title))
+        self.filepath = str(folder / bpy.path.clean_name(stored(shown_result(context)).title))
         self.check(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def check(self, context: Any) -> bool:
+    def check(self, context: Context) -> bool:
         """Give the path its target's suffix, so that the browser can warn of what it replaces."""
         typed = self.filepath
         if not bpy.path.basename(typed):
@@ -53,7 +54,7 @@ class AISSR_OT_export_colliders(Action, bpy.types.Operator):
         self.filepath = stem + COLLIDERS[self.target]
         return bool(self.filepath != typed)
 
-    def act(self, context: Any) -> str:
+    def act(self, context: Context) -> str:
         from ..export.colliders import export
 
         self.check(context)
@@ -64,12 +65,12 @@ class AISSR_OT_export_colliders(Action, bpy.types.Operator):
         return f"Wrote {counted(len(body.colliders), 'collider')} to {path.name}"
 
 
-class AISSR_PT_colliders(OfResult, Folded, bpy.types.Panel):
+class AISSR_PT_colliders(OfResult, Folded):
     bl_label = "Export Colliders"
     bl_order = 5
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         column = layout.column(align=True)
         for targets in (TARGETS[:3], TARGETS[3:]):
             row = column.row(align=True)

@@ -2,17 +2,23 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty
+from bpy.types import Context, Event, Operator, UILayout
 
 from ...engine.errors import AissrError
 from ..store.preferences import preferences
+from .actions import Outcome
 from .status import paragraph, redraw, sentence, status
 
+if TYPE_CHECKING:
+    from ..setup.client import Worker
+    from ..setup.installation import Installation
 
-class AISSR_OT_set_up_engine(bpy.types.Operator):
+
+class AISSR_OT_set_up_engine(Operator):
     """Install torch and the other libraries into a folder of the extension's own"""
 
     bl_idname = "aissr.set_up_engine"
@@ -21,10 +27,10 @@ class AISSR_OT_set_up_engine(bpy.types.Operator):
     gpu: BoolProperty(name="GPU Build", options={"HIDDEN", "SKIP_SAVE"})
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return not status.installation and not status.run
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> Outcome:
         status.setup_note = ""
         try:
             status.installation = _installation(self.gpu)
@@ -34,7 +40,7 @@ class AISSR_OT_set_up_engine(bpy.types.Operator):
         bpy.app.timers.register(follow_installation, persistent=True)
         return {"FINISHED"}
 
-    def execute(self, context: Any) -> Any:
+    def execute(self, context: Context) -> Outcome:
         try:
             _installation(self.gpu).wait()
         except AissrError as error:
@@ -43,17 +49,17 @@ class AISSR_OT_set_up_engine(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class AISSR_OT_measure_devices(bpy.types.Operator):
+class AISSR_OT_measure_devices(Operator):
     """Forget which device was quicker, as after a new driver, and restart the engine"""
 
     bl_idname = "aissr.measure_devices"
     bl_label = "Measure Again"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return not status.run
 
-    def execute(self, context: Any) -> Any:
+    def execute(self, context: Context) -> Outcome:
         from ..setup import client
 
         description = client.current and client.current.description
@@ -64,7 +70,7 @@ class AISSR_OT_measure_devices(bpy.types.Operator):
         return {"FINISHED"}
 
 
-def _installation(gpu: bool) -> Any:
+def _installation(gpu: bool) -> "Installation":
     from ..setup.environment import build_for
     from ..setup.installation import Installation
 
@@ -103,13 +109,13 @@ def warm_up() -> float | None:
     return 0.25
 
 
-def _is_current(worker: Any) -> bool:
+def _is_current(worker: "Worker") -> bool:
     from ..setup.interpreter import engine_python
 
     return bool(worker and worker.key == (engine_python(), preferences().device))
 
 
-def draw_setup(layout: Any, context: Any) -> bool:
+def draw_setup(layout: UILayout, context: Context) -> bool:
     """Draw whatever the engine still needs. If it needs nothing, warm it up and return True."""
     from ..setup import client
     from ..setup.environment import NeedsSetup
@@ -132,7 +138,7 @@ def draw_setup(layout: Any, context: Any) -> bool:
     return True
 
 
-def _draw_offer(layout: Any, context: Any, text: str = "Set Up Engine") -> None:
+def _draw_offer(layout: UILayout, context: Context, text: str = "Set Up Engine") -> None:
     from ..setup.builds import size_text
     from ..setup.environment import build_for
 
@@ -157,7 +163,7 @@ def _draw_offer(layout: Any, context: Any, text: str = "Set Up Engine") -> None:
         paragraph(layout.box(), context, f"{status.setup_note}.", "ERROR")
 
 
-def _draw_gpu_offer(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+def _draw_gpu_offer(layout: UILayout, context: Context) -> None:
     from ..setup.builds import size_text
     from ..setup.environment import gpu_offer
     from ..setup.interpreter import uses_private_environment
@@ -176,7 +182,7 @@ def _draw_gpu_offer(layout: bpy.types.UILayout, context: bpy.types.Context) -> N
             paragraph(layout.box(), context, f"{status.setup_note}.", "ERROR")
 
 
-def draw_description(layout: Any, context: Any) -> None:
+def draw_description(layout: UILayout, context: Context) -> None:
     from ..setup import client
 
     worker = client.current if _is_current(client.current) else None
@@ -198,7 +204,7 @@ def draw_description(layout: Any, context: Any) -> None:
         _draw_gpu_offer(layout, context)
 
 
-def draw_preferences(layout: Any, context: Any) -> None:
+def draw_preferences(layout: UILayout, context: Context) -> None:
     from ..setup.interpreter import uses_private_environment
 
     chosen = preferences()

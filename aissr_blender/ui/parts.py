@@ -1,33 +1,32 @@
 """Operators on single parts and their twins."""
 
-from typing import Any
-
-import bpy
 from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context, Object
 
 from ...engine.errors import AissrError
+from ..store.properties import mesh_of
 from .actions import Action, PartAction, counted, is_editable_part
 
 
-def _selected_parts(context: Any) -> list[Any]:
+def _selected_parts(context: Context) -> list[Object]:
     objects = dict.fromkeys([context.view_layer.objects.active, *context.selected_objects])
     return list(filter(is_editable_part, objects))
 
 
-class AISSR_OT_select_twins(PartAction, bpy.types.Operator):
+class AISSR_OT_select_twins(PartAction):
     """Select every part that shares its mesh with a selected one"""
 
     bl_idname = "aissr.select_twins"
     bl_label = "Select Twins"
 
-    def act(self, context: Any) -> None:
-        meshes = {part.data for part in _selected_parts(context)}
+    def act(self, context: Context) -> None:
+        meshes = {mesh_of(part) for part in _selected_parts(context)}
         for obj in context.view_layer.objects:
             if obj.data in meshes:
                 obj.select_set(True)
 
 
-class AISSR_OT_select_kind(Action, bpy.types.Operator):
+class AISSR_OT_select_kind(Action):
     """Select the parts of this kind"""
 
     bl_idname = "aissr.select_kind"
@@ -36,7 +35,7 @@ class AISSR_OT_select_kind(Action, bpy.types.Operator):
 
     mesh: StringProperty()
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         from ..store.results import active_result, parts_of
         from ..view.viewing import select_only, set_visible
 
@@ -45,7 +44,7 @@ class AISSR_OT_select_kind(Action, bpy.types.Operator):
         select_only(twins)
 
 
-class AISSR_OT_make_unique(PartAction, bpy.types.Operator):
+class AISSR_OT_make_unique(PartAction):
     """Give the selected parts a mesh of their own, so that their twins no longer follow"""
 
     bl_idname = "aissr.make_unique"
@@ -55,7 +54,7 @@ class AISSR_OT_make_unique(PartAction, bpy.types.Operator):
         name="Keep Selected Linked", description="Selected twins stay twins of each other"
     )
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         from ..edit.links import by_kind, split_off
 
         for mesh, twins in by_kind(_selected_parts(context)).items():
@@ -64,17 +63,17 @@ class AISSR_OT_make_unique(PartAction, bpy.types.Operator):
                     split_off(parts)
 
 
-class AISSR_OT_link_to_active(PartAction, bpy.types.Operator):
+class AISSR_OT_link_to_active(PartAction):
     """Make the selected parts twins of the active one. Each stays where it is"""
 
     bl_idname = "aissr.link_to_active"
     bl_label = "Link to Active"
 
-    def act(self, context: Any) -> str:
+    def act(self, context: Context) -> str:
         from ..edit.links import link
         from ..store.results import check_unbound, result_of
 
-        mesh = context.view_layer.objects.active.data
+        mesh = mesh_of(context.view_layer.objects.active)
         others = [part for part in _selected_parts(context) if part.data != mesh]
         if not others:
             raise AissrError("select parts of another kind, and then the one to link them to")

@@ -1,9 +1,8 @@
 """The add-on's page in the preferences."""
 
-from typing import Any
-
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Context
 
 from ...engine.settings import DEVICES
 from ..store.preferences import PACKAGE
@@ -39,7 +38,7 @@ class AISSR_Preferences(bpy.types.AddonPreferences):
         subtype="DIR_PATH",
     )
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         draw_preferences(self.layout, context)
 
 

@@ -2,16 +2,23 @@
 
 import textwrap
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Literal
 
 import bpy
+from bpy.types import Context, UILayout
+
+if TYPE_CHECKING:
+    from ..build.runs import Run
+    from ..setup.installation import Installation
+
+Icon = Literal["NONE", "INFO", "ERROR", "LOCKED", "CHECKMARK", "INTERNET_OFFLINE", "TIME"]
 
 
 @dataclass
 class Status:
-    run: Any = None  # a `runs.Run`
-    installation: Any = None  # a `setup.installation.Installation`
-    notes: list[tuple[str, str]] = field(default_factory=list)  # of the last run: icon and text
+    run: "Run | None" = None
+    installation: "Installation | None" = None
+    notes: list[tuple[Icon, str]] = field(default_factory=list)  # of the last run: icon and text
     setup_note: str = ""
 
     def cancel_run(self) -> None:
@@ -36,7 +43,7 @@ def sentence(text: object) -> str:
 
 
 def redraw() -> None:
-    context: Any = bpy.context
+    context = bpy.context
     for window in context.window_manager.windows:
         for area in window.screen.areas:
             for region in area.regions:
@@ -44,7 +51,7 @@ def redraw() -> None:
                     region.tag_redraw()
 
 
-def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
+def paragraph(layout: UILayout, context: Context, text: str, icon: Icon = "NONE") -> None:
     """Labels do not wrap, so this breaks the text to the region's width."""
     margin = 60 if icon == "NONE" else 85
     width = context.region.width / context.preferences.system.ui_scale - margin

@@ -1,4 +1,4 @@
-"""The primitive that `mesh.aissr` stores, as the JSON of its fields."""
+"""The primitive that `kind_of(mesh)` stores, as the JSON of its fields."""
 
 import json
 from functools import lru_cache
