@@ -6,12 +6,16 @@ from bpy.types import Mesh
 from ..arrays import read
 from ..properties import kind_of
 from .meshes import UV_MAP, has_own_layout
-from .shading import corner_faces, has_own_creases, is_flat_by_hand, smooth_faces, weighted_normals
+from .shading import (
+    corner_faces,
+    has_own_creases,
+    is_flat_by_hand,
+    smooth_faces,
+    unexpected_normals,
+)
 from .state import State, has_sliders, read_state
 
 _REBUILT = {"position", "sharp_face", "sharp_edge", "uv_seam", "custom_normal", UV_MAP}
-NORMAL_TOLERANCE = 0.05  # radians. Blender stores custom normals roughly.
-SLIVER = 1e-6  # and worse beside a face with less than this share of the mean area
 
 
 def handwork(mesh: Mesh) -> str:
@@ -42,9 +46,7 @@ def has_own_normals(mesh: Mesh, state: State | None = None) -> bool:
     """Whether the normals differ from the add-on's, where no other edit accounts for that."""
     if not (mesh.has_custom_normals and has_sliders(mesh)):
         return False
-    faces, areas = corner_faces(mesh), read(mesh.polygons, "area")
-    misses = np.linalg.norm(read(mesh.corner_normals, "vector", 3) - weighted_normals(mesh), axis=1)
-    if not (differs := misses > NORMAL_TOLERANCE).any():
+    if not (differs := unexpected_normals(mesh)).any():
         return False
     state = state or read_state(mesh)
     if state.distorted or len(state.unit) != len(mesh.vertices):
@@ -56,5 +58,6 @@ def has_own_normals(mesh: Mesh, state: State | None = None) -> bool:
     changed[: len(grid)] = abs(state.unit[: len(grid)] - grid).max(axis=1) > 1e-5
     changed |= abs(state.edits).max(axis=1) > 1e-5 * state.size.max()
     corners = read(mesh.loops, "vertex_index", 1, np.int32)
-    unsure = (np.bincount(faces, changed[corners]) > 0) | (areas < SLIVER * areas.mean())
+    faces = corner_faces(mesh)
+    unsure = np.bincount(faces, changed[corners]) > 0
     return bool((differs & (np.bincount(corners, unsure[faces]) == 0)[corners]).any())

@@ -7,6 +7,7 @@ from ..arrays import checksum, read, write
 from ..properties import kind_of
 
 COPLANAR = 0.005  # radians between two faces
+TOLERANCE = 0.05  # and between two normals
 
 
 def shade(mesh: Mesh, crease_angle: float) -> None:
@@ -34,7 +35,21 @@ def shade_smooth(mesh: Mesh, crease_angle: float) -> None:
 
 
 def set_normals(mesh: Mesh) -> None:
-    mesh.normals_split_custom_set(weighted_normals(mesh).tolist())
+    normals = weighted_normals(mesh)
+    mesh.normals_split_custom_set(normals.tolist())
+    rough = read(mesh.loops, "vertex_index", 1, np.int32)[_misses(mesh, normals) > TOLERANCE / 2]
+    kind_of(mesh).rough = " ".join(map(str, np.unique(rough)))
+
+
+def unexpected_normals(mesh: Mesh) -> np.ndarray:
+    """(L,) the corners whose normal is not what `set_normals` would leave."""
+    rough = np.array(kind_of(mesh).rough.split(), int)
+    unsure = np.isin(read(mesh.loops, "vertex_index", 1, np.int32), rough)
+    return (_misses(mesh, weighted_normals(mesh)) > TOLERANCE) & ~unsure
+
+
+def _misses(mesh: Mesh, normals: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(read(mesh.corner_normals, "vector", 3) - normals, axis=1)
 
 
 def is_faceted(mesh: Mesh, crease_angle: float) -> bool:

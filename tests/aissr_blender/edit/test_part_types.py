@@ -198,7 +198,9 @@ def test_the_add_ons_own_normals_are_no_edit():
     for _ in range(60):
         size, exponents = 10 ** random.uniform(-2.5, 0, 3), 2 * 10 ** random.uniform(-2.3, 0, 2)
         taper, bend = random.uniform(-0.98, 0.98, (2, 2)) * random.integers(2, size=(2, 1))
-        kind = Superquadric(size, exponents, taper, bend, random.integers(1, 13))
+        kind = Superquadric(
+            size, exponents, taper, bend, random.integers(1, 13), bool(random.integers(2))
+        )
         assert not obstacle(one_part(kind, random.integers(2)).data), kind
 
 
