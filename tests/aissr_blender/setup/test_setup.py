@@ -173,7 +173,8 @@ def test_the_gpu_build_is_offered_after_the_small_one_and_then_kept(blender):
 
         from types import SimpleNamespace as Namespace
         from unittest.mock import MagicMock
-        from bl_ext.user_default.aissr.aissr_blender.setup import client, interpreter, ui
+        from bl_ext.user_default.aissr.aissr_blender import ui
+        from bl_ext.user_default.aissr.aissr_blender.setup import client, interpreter
         interpreter.engine_python = lambda: "python"
         description = dict(torch="2.13", device="CPU", problem="", reason="the GPU is slower")
         client.current = Namespace(key=("python", "auto"), fault="", description=description)
