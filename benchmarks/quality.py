@@ -3,7 +3,7 @@
 python benchmarks/quality.py MESHES [--scorer score.py] [--posed SEED] [--max-parts N] [--detail X]
 
 A scorer is a Python file with `scorable(folder)`, `read_source(path)` and
-`score(source, parts, kinds)`. Without one, the figures are the engine's own.
+`score(source, parts, kinds)`. Without one, the figures are the engine's own, and those of sight.py.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import numpy as np
 import trimesh
 from scipy.spatial.transform import Rotation
 from sheet import contact_sheet
+from sight import sight_errors
 
 import aissr
 from aissr.engine.registry import METHODS
@@ -73,6 +74,7 @@ def main() -> None:
         parts = [trimesh.Trimesh(*m).apply_transform(np.linalg.inv(pose)) for m in result.meshes()]
         kinds = [part.kind for part in result.parts]
         row = {"parts": len(parts), "kinds": len(result.kinds), "fit": result.fit, "s": seconds}
+        row |= sight_errors(mesh, parts) | {"flaws": len(result.flaws)}
         rows.append((scorer["score"](mesh, parts, kinds) if scorer else {}) | row)
         entries.append((name, mesh, parts, kinds))
         print(line(name, rows[-1]), flush=True)

@@ -13,6 +13,7 @@ import numpy as np
 from ...engine.errors import AissrError, describe
 from ...engine.ipc.child import Refusal, blender_command, python_command
 from ...engine.result.abstraction import Abstraction
+from ...engine.result.flaws import Flaw, worst_first
 from ...engine.result.part import Part
 from ...engine.result.relations import Joint
 from ...engine.settings import POOR_FIT
@@ -188,6 +189,7 @@ def _assemble(solved: list[tuple[Abstraction, Any]]) -> tuple[Abstraction, list[
     parts: list[Part] = []
     owners: list[str | None] = []
     joints: list[Joint] = []
+    flaws: list[Flaw] = []
     for shape, copies in solved:
         classes = max((part.semantic + 1 for part in parts), default=0)
         for name, move in copies:
@@ -199,11 +201,13 @@ def _assemble(solved: list[tuple[Abstraction, Any]]) -> tuple[Abstraction, list[
                 Part(len(kinds) + part.kind, np.array(move) @ part.matrix, classes + part.semantic)
                 for part in shape.parts
             ]
+            flaws += [flaw.transformed(np.array(move)) for flaw in shape.flaws]
             owners += [name] * len(shape.parts)
         kinds += shape.kinds
     fit = min(shape.fit for shape, _ in solved)
     relations = None if any(shape.relations is None for shape, _ in solved) else joints
-    return replace(solved[0][0], kinds=kinds, parts=parts, fit=fit, relations=relations), owners
+    scene = replace(solved[0][0], kinds=kinds, parts=parts, fit=fit, relations=relations)
+    return replace(scene, flaws=worst_first(flaws)), owners
 
 
 def _relative(path: str, folder: Path) -> str:

@@ -4,16 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..flaws.find import find_flaws
 from ..meshes.poses import pose
-from ..meshes.triangles import triangulate
+from ..meshes.triangles import Mesh, triangulate
 from ..prepare.source import Source
 from ..prepare.surface import Surface, mesh_surface
 from ..result.abstraction import Abstraction
+from ..result.flaws import Flaw
 from .config import FINISH
 
 
 def finish(draft: Abstraction, source: Source, surface: Surface) -> Abstraction:
-    """Mesh the kinds and measure the fit. The draft has a label for each of the source's sites."""
+    """Mesh the kinds and judge the parts. The draft has a label for each of the source's sites."""
     parts = []
     for part in draft.parts:
         left, _, right = np.linalg.svd(part.matrix[:3, :3])  # exactly orthogonal again
@@ -23,9 +25,10 @@ def finish(draft: Abstraction, source: Source, surface: Surface) -> Abstraction:
     )
     labels = np.full((2, len(source.kept)), -1, dtype=np.int32)
     labels[:, source.kept] = draft.instance_labels, draft.semantic_labels
+    fit, flaws = judged(draft.meshes(), source, surface)
     return replace(
-        draft.transformed(pose(np.eye(3), source.centre), source.scale),
-        fit=_f_score(draft, surface),
+        replace(draft, flaws=flaws).transformed(pose(np.eye(3), source.centre), source.scale),
+        fit=fit,
         instance_labels=labels[0],
         semantic_labels=labels[1],
         notes=source.notes,
@@ -39,11 +42,17 @@ def normalised(result: Abstraction, source: Source) -> Abstraction:
     )
 
 
-def _f_score(abstraction: Abstraction, target: Surface) -> float:
-    vertices, faces = zip(*abstraction.meshes(), strict=True)
+def judged(meshes: list[Mesh], source: Source, surface: Surface) -> tuple[float, list[Flaw]]:
+    """The fit and the flaws of parts that lie in the source's normalised frame."""
+    vertices, faces = zip(*meshes, strict=True)
     firsts = np.cumsum([0, *map(len, vertices[:-1])])
     triangles = [triangulate(f) + first for f, first in zip(faces, firsts, strict=True)]
-    result = mesh_surface(np.concatenate(vertices), np.concatenate(triangles), FINISH.fit_samples)
+    mesh = np.concatenate(vertices), np.concatenate(triangles)
+    parts, counts = mesh_surface(*mesh, FINISH.fit_samples), np.array([*map(len, triangles)])
+    return _f_score(parts, surface), find_flaws(source, surface, parts, mesh, counts)
+
+
+def _f_score(result: Surface, target: Surface) -> float:
     recall, precision = (
         float(np.mean(to.distances(start.points[: FINISH.fit_samples // 3]) < FINISH.fit_distance))
         for start, to in ((target, result), (result, target))

@@ -8,6 +8,7 @@ from ..meshes.poses import to_world
 from ..meshes.triangles import Mesh
 from ..primitives.base import Primitive
 from . import json_format
+from .flaws import Flaw
 from .part import Part
 from .relations import Joint, estimate_joints
 
@@ -28,6 +29,7 @@ class Abstraction:
     semantic_labels: np.ndarray = field(default_factory=_no_labels)
     notes: tuple[str, ...] = ()  # for the user: what of the input was left out, or is in doubt
     relations: list[Joint] | None = None  # None where the method or the file gave none
+    flaws: list[Flaw] = field(default_factory=list)  # worst first; a faithful result has none
 
     def joints(self) -> list[Joint]:
         """Which parts touch, and where. It is an estimate if the relations are not known."""
@@ -61,7 +63,8 @@ class Abstraction:
             for joint in self.relations
         ]
         kinds = [kind.scaled(scale) for kind in self.kinds]
-        return replace(self, kinds=kinds, parts=parts, relations=relations)
+        flaws = [flaw.transformed(rigid, scale) for flaw in self.flaws]
+        return replace(self, kinds=kinds, parts=parts, relations=relations, flaws=flaws)
 
     def to_json(self, labels: bool = True) -> str:
         if not labels:

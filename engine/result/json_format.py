@@ -14,6 +14,7 @@ from ..errors import AissrError
 from ..primitives import PART_TYPES
 from ..primitives.base import Primitive
 from ..primitives.sliders import numbers
+from .flaws import SORTS, Flaw
 from .part import Part
 from .relations import Joint
 
@@ -29,11 +30,13 @@ def write(
     semantic_labels: np.ndarray,
     notes: tuple[str, ...],
     relations: list[Joint] | None,
+    flaws: list[Flaw],
 ) -> str:
     data = {
         "format": FORMAT,
         "version": VERSION,
         "fit": fit,
+        **({"flaws": [asdict(flaw) for flaw in flaws]} if flaws else {}),
         "kinds": [tagged(kind) for kind in kinds],
         "parts": [{**asdict(part), "matrix": part.matrix.tolist()} for part in parts],
         **({} if relations is None else {"relations": [tagged(each) for each in relations]}),
@@ -72,6 +75,8 @@ def read(text: str | bytes, most_parts: float = math.inf) -> dict[str, Any]:
             found["relations"] = [
                 _read_joint(each, len(parts)) for each in _items(data, "relations", dict)
             ]
+        if "flaws" in data:
+            found["flaws"] = [_read_flaw(each) for each in _items(data, "flaws", dict)]
         return found
     except KeyError as error:
         raise AissrError(f"not an AISSR abstraction: {error} is missing") from error
@@ -113,6 +118,15 @@ def _read_part(data: dict[str, Any], kinds: int) -> Part:
     if np.linalg.matrix_rank(pose[:3, :3]) < 3:
         raise ValueError("a part's matrix flattens it")
     return Part(kind, pose, _number("semantic", data["semantic"], whole=True))
+
+
+def _read_flaw(data: dict[str, Any]) -> Flaw:
+    if data["sort"] not in SORTS:
+        raise ValueError(f"a flaw's sort must be one of {', '.join(SORTS)}: {data['sort']!r:.60}")
+    position, size = numbers("position", data["position"]), _number("size", data["size"])
+    if position.shape != (3,) or size < 0:
+        raise ValueError("a flaw needs a position of three numbers, and a size of 0 or more")
+    return Flaw(data["sort"], tuple(position.tolist()), size)
 
 
 def _read_joint(data: dict[str, Any], parts: int) -> Joint:

@@ -10,6 +10,7 @@ from aissr.engine.errors import AissrError
 from aissr.engine.primitives.free_form import FreeForm
 from aissr.engine.primitives.superquadric import Superquadric
 from aissr.engine.result.abstraction import Abstraction
+from aissr.engine.result.flaws import Flaw
 from aissr.engine.result.part import Part
 from aissr.engine.result.relations import Joint
 
@@ -36,6 +37,13 @@ def test_notes_are_kept_and_only_written_where_there_are_some():
     assert "notes" not in PAIR.to_json()
     again = Abstraction.from_json(edited(["notes"], ["a note"]))
     assert Abstraction.from_json(again.to_json()).notes == ("a note",)
+
+
+def test_flaws_are_kept_and_follow_the_parts():
+    assert "flaws" not in PAIR.to_json()
+    flawed = Abstraction.from_json(replace(PAIR, flaws=[Flaw("filled in", (1, 2, 3), 4)]).to_json())
+    moved = flawed.transformed(np.eye(4) + np.eye(4, k=3), 2).unlinked()
+    assert moved.flaws == [Flaw("filled in", (3, 4, 6), 8)]
 
 
 @pytest.mark.parametrize("relations", [None, [], [Joint((1, 0), (0.5, 0.0, -2.0))]])
@@ -84,6 +92,9 @@ def test_relations_follow_the_parts_and_are_estimated_where_unknown():
         (["relations"], [{"type": "joint", "parts": [0, 1]}], "'point' is missing"),
         (["relations"], [{"type": "joint", "parts": [0, 2], "point": [0, 0, 0]}], "two of the 2"),
         (["relations"], [{"type": "joint", "parts": [1, 1], "point": [0, 0, 0]}], "two of the 2"),
+        (["flaws"], [{"sort": "ugly"}], "sort must be one of missing"),
+        (["flaws"], [{"sort": "added", "position": [0, 0], "size": 1}], "three numbers"),
+        (["flaws"], [{"sort": "added", "position": [0, 0, 0], "size": -1}], "0 or more"),
         (["instance_labels"], [10**30], "instance_labels must be"),
     ],
 )

@@ -1,0 +1,1 @@
+"""Where a result departs from its source, judged from the meshes alone."""
