@@ -177,10 +177,10 @@ def run_and_edit() -> Steps:
     yield from screenshot("06-part")
     x, y = yield from hover("aissr.bend", 0.45)
     send("LEFTMOUSE", "PRESS", (x, y))
-    for step in range(1, 5):
+    for step in range(1, 9):
         send("MOUSEMOVE", "NOTHING", (x + 8 * step, y))
         yield 0.1
-    send("LEFTMOUSE", "RELEASE", (x + 32, y))
+    send("LEFTMOUSE", "RELEASE", (x + 64, y))
     yield from screenshot("07-bent")
     assert results.is_edited(made()[0])
 
