@@ -17,6 +17,7 @@ from .ui import (
     colliders,
     controls,
     engine,
+    flaws,
     panels,
     parts,
     preferences,
@@ -35,6 +36,7 @@ CLASSES: list[Any] = [
         adding,
         assets,
         panels,
+        flaws,
         binding,
         colliders,
     )

@@ -10,6 +10,11 @@ ABSTRACTIONS = ("repeated", "semantic", "instance")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 MOST_PARTS = 128
 POOR_FIT = 0.8  # a result's fit under this is reported as poor
+POOR_FLAW = 0.05  # and so is one with a flaw of this share of its diagonal
+
+
+def is_poor(fit: float, worst_flaw: float) -> bool:
+    return fit < POOR_FIT or worst_flaw >= POOR_FLAW
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from importlib import import_module
+from math import dist
 from pathlib import Path
 from typing import Any
 
@@ -291,6 +292,27 @@ def bind_and_export() -> Steps:
     assert len(bpy.data.scenes) == 1
 
 
+def look_at_flaws() -> Steps:
+    results = module("aissr_blender.store.results")
+    with context.temp_override(**place("WINDOW")):
+        load_model()
+        ops.aissr.abstract_selected("INVOKE_DEFAULT", max_parts=3)
+    yield from until(lambda: results.results_in(context.scene))
+    result = results.results_in(context.scene)[0]
+    x, y = yield from hover("aissr.refit", 0.75)
+    yield from press("LEFTMOUSE", (x - 120, y - 36))  # the header below it
+    yield from screenshot("flaws-listed")
+    yield from click("show_error", 0.4)
+    assert result.aissr.errors.visible_get()
+    yield from screenshot("flaws-coloured")
+    yield from click("frame_flaw(index=0)", 0.76)
+    worst = module("aissr_blender.store.flaws").flaws_of(result)[0]
+    assert dist(place("WINDOW")["area"].spaces[0].region_3d.view_location, worst.position) < 1e-3
+    yield from screenshot("flaws-framed")
+    yield from click("hide_error", 0.83)
+    assert not result.aissr.errors
+
+
 def show_preferences() -> Steps:
     with context.temp_override(**place("WINDOW")):
         ops.preferences.addon_show(module=PACKAGE)
@@ -304,6 +326,7 @@ def everything() -> Steps:
         yield from install_and_set_up()
         yield from run_and_edit()
         yield from bind_and_export()
+        yield from look_at_flaws()
         yield from show_preferences()
         assert "torch" not in sys.modules
     except Exception:

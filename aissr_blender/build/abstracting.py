@@ -10,6 +10,7 @@ from ...engine.settings import Settings
 from ..bind.binder import at_rest
 from ..edit.links import flip_mirror_twins
 from ..export import segments
+from ..export.errors import hide_errors
 from ..read.sources import Group, Skipped, Source, read_groups
 from ..store import results
 from ..store.arrays import is_similarity
@@ -87,6 +88,8 @@ class Abstracting(Run):
         """
         earlier = results.earlier_results(scene)
         old = {key: earlier.get(key, []) for key in map(frozenset, sources)}
+        for result in (result for own in old.values() for result in own):
+            hide_errors(result)
         copies = {key: [c for r in own for c in results.copies_of(r)] for key, own in old.items()}
         stamps = [(r, results.fingerprint(r)) for own in old.values() for r in own]
         for result, stamp in stamps:

@@ -8,6 +8,7 @@ from ...engine.result.abstraction import Abstraction
 from ..edit.links import flip_mirror_twins
 from ..store import naming, palette
 from ..store.arrays import translation
+from ..store.flaws import copy_flaws, store_flaws
 from ..store.kinds.meshes import new_mesh
 from ..store.kinds.pivots import find_pivots, pivot_frame
 from ..store.properties import RESULT_VERSION, is_part, mesh_of, stored, tags
@@ -40,6 +41,7 @@ def build(
         foot = np.array([*(low + high)[:2] / 2, low[2]], np.float32).astype(float)
         size = float(np.linalg.norm(high - low)) / 8
         base = _add_root(collection, base @ translation(foot), size) @ translation(-foot)
+    store_flaws(collection, abstraction.flaws, abstraction.worst_flaw(), base)
 
     # A kind with a pivot has its origin there, so that it also turns and scales about it.
     ends = find_pivots(abstraction)
@@ -65,6 +67,7 @@ def build_copy(original: Collection, name: str, move: np.ndarray) -> Collection:
     collection = new_result(naming.stem(name), stored(original).fit, None)
     root = stored(original).root
     mirror = _add_root(collection, move @ np.array(root.matrix_basis), root.empty_display_size)
+    copy_flaws(original, collection, mirror)
     for part in filter(is_part, original.objects):
         obj = _add_part(collection, mesh_of(part), mirror @ np.array(part.matrix_basis))
         tags(obj).aissr_part, tags(obj).aissr_class = tags(part).aissr_part, tags(part).aissr_class

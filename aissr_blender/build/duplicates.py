@@ -8,6 +8,7 @@ from ..bind.binder import forget_binding, restore_looks
 from ..bind.keys import key_of
 from ..edit.links import by_kind, christen, name_copy
 from ..store import naming
+from ..store.flaws import copy_flaws
 from ..store.properties import binding_of, is_bound, is_kind, is_local, is_part, stored, tags
 from ..store.results import holders_of, is_result, members_of, results_in
 from ..store.transforms import world_of
@@ -44,6 +45,7 @@ def _split_off(root: Object, original: Collection, scene: Scene) -> None:
     new = stored(result)
     for name in ("home", "source_home", "labels", "colours"):
         setattr(new, name, getattr(old, name))
+    copy_flaws(original, result, np.eye(4))
     for source in old.sources:
         new.sources.add().object = source.object and _copied_along(source.object, original, root)
     new.kept = True  # it is the user's, so no run replaces it

@@ -16,9 +16,11 @@ from ..edit.attachments import hold_in_place, pose_obstacle
 from ..edit.links import by_kind, name_copy
 from ..edit.sliders import reshape
 from ..export import segments
+from ..export.errors import hide_errors
 from ..read.sources import source_under
 from ..store import results
 from ..store.arrays import axis_lengths, scaling
+from ..store.flaws import store_flaws
 from ..store.kinds.state import has_sliders, read_state
 from ..store.properties import stored, tags
 from ..store.transforms import rigid, set_world, world_of
@@ -42,6 +44,7 @@ class Refitting(Run):
         if not result or results.fingerprint(result) != self._stamp:
             self.skipped.append((self.tasks[0].name, "the parts changed during the refit"))
             return []
+        hide_errors(result)
         with results.not_an_edit(result):
             apply(self.solved[0], result)
         stored(result).labels = segments.pack(self.solved[0], self.tasks[0].shape)
@@ -101,6 +104,8 @@ def apply(abstraction: Abstraction, result: Collection) -> None:
         hold_in_place(others, before[obj], matrix)
         set_world(obj, matrix, poses.get(obj.parent))
     stored(result).fit = abstraction.fit
+    to_root = np.linalg.pinv(world_of(stored(result).root))
+    store_flaws(result, abstraction.flaws, abstraction.worst_flaw(), to_root)
 
 
 def _divided_like(old: Primitive, new: Primitive) -> Primitive:

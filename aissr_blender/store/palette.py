@@ -12,13 +12,21 @@ from .properties import mesh_of
 
 GOLDEN_TURN = 0.381966
 INDEX = "aissr_colour"  # the custom property that marks a material as made here
+ERRORS = (0.0025, 0.005, 0.01, 0.02)  # shares of the diagonal, at which the error's colour changes
+ERROR_COLOURS = {  # sRGB, by indices that no part has
+    -10: (0.8, 0.8, 0.8),
+    -11: (0.45, 0.7, 0.95),
+    -12: (1.0, 0.9, 0.25),
+    -13: (1.0, 0.55, 0.1),
+    -14: (0.9, 0.1, 0.1),
+}
 
 
 def colour(index: int) -> tuple[float, ...]:
     """Linear RGBA. Neighbouring indices are far apart in hue."""
     hue = (0.58 + index * GOLDEN_TURN) % 1
     rgb = colorsys.hsv_to_rgb(hue, (0.62, 0.72, 0.52)[index % 3], (0.92, 0.98, 0.8)[index % 3])
-    return (*Color(rgb).from_srgb_to_scene_linear()[:], 1.0)
+    return (*Color(ERROR_COLOURS.get(index, rgb)).from_srgb_to_scene_linear()[:], 1.0)
 
 
 def new_material(name: str, index: int) -> Material:

@@ -121,6 +121,12 @@ class AISSR_Source(bpy.types.PropertyGroup):
     object: PointerProperty(type=Object)
 
 
+class AISSR_Flaw(bpy.types.PropertyGroup):
+    sort: StringProperty()
+    position: FloatVectorProperty()  # in the root's space
+    size: FloatProperty()
+
+
 class AISSR_Handle(bpy.types.PropertyGroup):
     part: PointerProperty(type=Object)
     rest: FloatVectorProperty(size=25)  # its `bind.poses.Pose` at binding
@@ -160,6 +166,11 @@ class AISSR_Result(bpy.types.PropertyGroup):
     version: IntProperty()
     title: StringProperty()  # what the parts are named after
     fit: FloatProperty()
+    flaws: CollectionProperty(type=AISSR_Flaw)  # as of the last run, worst first
+    worst_flaw: FloatProperty()  # its share of the diagonal
+    active_flaw: IntProperty(name="Flaw", options=STATIC)
+    errors: PointerProperty(type=Object)  # the copy that shows the error as colours
+    errors_stamp: StringProperty()  # and its mesh as it was made
     sources: CollectionProperty(type=AISSR_Source)
     copies: CollectionProperty(type=AISSR_Source)  # joined, segmented or cut, and lying on it
     home: FloatVectorProperty(size=16)  # the root's matrix when it was made
@@ -175,7 +186,15 @@ class AISSR_Result(bpy.types.PropertyGroup):
         return next((obj for obj in self.id_data.objects if tags(obj).aissr_root), None)
 
 
-CLASSES = (AISSR_Kind, AISSR_Source, AISSR_Handle, AISSR_Target, AISSR_Binding, AISSR_Result)
+CLASSES = (
+    AISSR_Kind,
+    AISSR_Source,
+    AISSR_Flaw,
+    AISSR_Handle,
+    AISSR_Target,
+    AISSR_Binding,
+    AISSR_Result,
+)
 _ATTACHED = (
     (Mesh, "aissr", PointerProperty(type=AISSR_Kind)),
     (Collection, "aissr", PointerProperty(type=AISSR_Result)),

@@ -144,7 +144,7 @@ def forget_deleted_objects() -> None:
     for result in filter(is_local, filter(is_result, collections)):
         binding = binding_of(result)
         owners = (*stored(result).sources, *stored(result).copies, *binding.targets)
-        pointers = [(owner, "object") for owner in owners]
+        pointers = [(owner, "object") for owner in owners] + [(stored(result), "errors")]
         for owner, name in pointers + [(handle, "part") for handle in binding.handles]:
             if (obj := getattr(owner, name)) and not obj.users_collection:
                 setattr(owner, name, None)

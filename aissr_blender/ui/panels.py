@@ -10,7 +10,7 @@ from mathutils import Color
 from ...engine.primitives import PART_TYPES
 from ...engine.primitives.sliders import RESOLUTION
 from ...engine.registry import METHODS
-from ...engine.settings import POOR_FIT
+from ...engine.settings import is_poor
 from ..store.options import options_of
 from ..store.preferences import PACKAGE
 from ..store.properties import is_kind, kind_of, mesh_of, stored
@@ -128,7 +128,7 @@ class AISSR_PT_result(OfResult):
         column.label(text=result.name, icon="OUTLINER_COLLECTION")
         percent = int(stored(result).fit * 100 + 1e-4)  # down, so that 100 means what it says
         column.label(text=f"{parts}, {counted(len(kinds), 'kind')}, fit {percent}%")
-        if stored(result).fit < POOR_FIT:
+        if is_poor(stored(result).fit, stored(result).worst_flaw):
             advice = "The fit is poor. Try Refined, with more Detail or Max Parts."
             paragraph(layout, context, advice, "ERROR")
         row = layout.row()

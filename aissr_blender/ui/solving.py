@@ -7,7 +7,7 @@ from bpy.props import EnumProperty
 from bpy.types import Collection, Context, Event, Object, Operator
 
 from ...engine.errors import AissrError
-from ...engine.settings import POOR_FIT
+from ...engine.settings import is_poor
 from ..store.options import Options, chosen, engine_settings
 from ..store.properties import stored
 from .actions import Outcome, may_change, may_change_result, shown_result
@@ -98,7 +98,7 @@ class Solver(Operator):
                 self.say("WARNING", f"{task.name}: {note}")
         if self.run.kept:
             self.say("INFO", f"Kept {_listed(self.run.kept)}, which you edited or use elsewhere")
-        if poor := [result.name for result in made if stored(result).fit < POOR_FIT]:
+        if poor := [r.name for r in made if is_poor(stored(r).fit, stored(r).worst_flaw)]:
             self.report({"WARNING"}, f"The fit of {_listed(poor)} is poor")
         if self.run.fault:
             self.say("ERROR", sentence(self.run.fault))

@@ -50,6 +50,14 @@ def present_copies(copies: list[Object], result: Collection) -> None:
     select_only(copies)
 
 
+def present_in_place(copy: Object, result: Collection) -> None:
+    """For a copy that is only to look at. The root is selected, so that the buttons still work."""
+    add_copies(result, [copy])
+    roots = [root] if (root := stored(result).root) else []
+    _show([copy, *roots], [result])
+    select_only(roots)
+
+
 def _show(shown: list[Object], results: list[Collection]) -> None:
     """Hide whatever else lies in these results' places."""
     bpy.context.view_layer.update()

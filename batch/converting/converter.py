@@ -16,7 +16,7 @@ from ...engine.result.abstraction import Abstraction
 from ...engine.result.flaws import Flaw, worst_first
 from ...engine.result.part import Part
 from ...engine.result.relations import Joint
-from ...engine.settings import POOR_FIT
+from ...engine.settings import is_poor
 from ..errors import SetupError
 from ..formats import ENGINE_INPUTS, PICTURE
 from ..options import Options, Tools
@@ -30,7 +30,7 @@ from .supervisor import Supervisor
 class Outcome:
     message: str
     files: dict[str, bytes] = field(default_factory=dict)  # by suffix; none if the file failed
-    figures: dict[str, Any] = field(default_factory=dict)  # parts, kinds and fit
+    figures: dict[str, Any] = field(default_factory=dict)  # parts, kinds, fit and flaws
     source: Stamp | None = None  # as it was before it was read
     needs: dict[str, Stamp | None] = field(default_factory=dict)  # relative to the source's folder
     seconds: float = 0.0
@@ -88,11 +88,11 @@ class Converter:
         found = self._read(source)
         needs = {_relative(path, source.parent): stamp(Path(path)) for path in found["needs"]}
 
-        abstraction, owners, notes = self._solve(found["shapes"])
+        abstraction, owners, notes, worst = self._solve(found["shapes"])
         notes = found["notes"] + notes
         if strays := found["strays"]:
             notes.append(f"dropped {strays:,} non-finite {'vertex' if strays == 1 else 'vertices'}")
-        if abstraction.fit < POOR_FIT:
+        if is_poor(abstraction.fit, worst):
             notes.append("the fit is poor")
 
         result = self._work / "result.json"  # a plain name, which no exporter trips over
@@ -139,6 +139,8 @@ class Converter:
             "parts": len(abstraction.parts),
             "kinds": len(abstraction.kinds),
             "fit": round(abstraction.fit, 4),
+            "flaws": [vars(flaw) for flaw in abstraction.flaws],
+            "worst_flaw": round(worst, 4),
         }
         return Outcome("; ".join(notes), files, figures, before, needs)
 
@@ -154,8 +156,8 @@ class Converter:
             return found | {"imported": True}
         return self._engine.call("reading it", self._timeout, "read", **arguments) | found
 
-    def _solve(self, shapes: list[Any]) -> tuple[Abstraction, list[str | None], list[str]]:
-        """The shapes' parts together, each part's source object, and what was left out."""
+    def _solve(self, shapes: list[Any]) -> tuple[Abstraction, list[str | None], list[str], float]:
+        """The parts together, each one's source object, what was left out, and the worst flaw."""
         solved, notes = [], []
         result = self._work / "solved.json"
         for shape in shapes:
@@ -180,7 +182,8 @@ class Converter:
         if not solved:
             raise AissrError("; ".join(notes))
         scene, owners = _assemble(solved)
-        return scene if self._options.settings.link_repeats else scene.unlinked(), owners, notes
+        scene = scene if self._options.settings.link_repeats else scene.unlinked()
+        return scene, owners, notes, max(shape.worst_flaw() for shape, _ in solved)
 
 
 def _assemble(solved: list[tuple[Abstraction, Any]]) -> tuple[Abstraction, list[str | None]]:

@@ -5,8 +5,10 @@ import os
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from html import escape
+from typing import Any
 from urllib.parse import quote
 
+from ...engine.settings import is_poor
 from ..formats import PICTURE
 
 VERSION = 1
@@ -27,7 +29,7 @@ li, figcaption {{ overflow-wrap: anywhere }}
 small {{ display: block; color: #aaa }}
 </style>
 <h1>AISSR results</h1>
-<p>{summary}. The worst fit is first. Each source is on the left of its parts.</p>
+<p>{summary}. The worst is first. Each source is on the left of its parts.</p>
 <ul>
 {failures}
 </ul>
@@ -46,6 +48,8 @@ class Entry:
     parts: int | None = None
     kinds: int | None = None
     fit: float | None = None
+    flaws: list[dict[str, Any]] | None = None  # None also where version 0.1 made the outputs
+    worst_flaw: float | None = None
     seconds: float = 0.0
     outputs: list[str] = field(default_factory=list)  # relative to the output folder
 
@@ -68,7 +72,7 @@ def page(entries: list[Entry]) -> bytes:
     ]
     figures = [
         _figure(entry, picture)
-        for entry in sorted(entries, key=lambda entry: entry.fit or 0)
+        for entry in sorted(entries, key=_rank)
         for picture in entry.outputs
         if picture.endswith(PICTURE)
     ]
@@ -78,11 +82,20 @@ def page(entries: list[Entry]) -> bytes:
     return text.encode(errors="replace")
 
 
+def _rank(entry: Entry) -> tuple[bool, float, float]:
+    """The poor come first, and within each group the largest flaw, and then the least fit."""
+    fit, worst = entry.fit or 0, entry.worst_flaw or 0
+    return not is_poor(fit, worst), -worst, fit
+
+
 def _figure(entry: Entry, picture: str) -> str:
+    sorts = Counter(flaw["sort"] for flaw in entry.flaws or ())
+    flaws = ", ".join(f"{count} {sort}" for sort, count in sorts.items())
     link = quote(os.fsencode(picture))
     return (
         f'<figure><a href="./{link}"><img src="./{link}" alt="Source and parts" loading="lazy"></a>'
         f"<figcaption><b>{escape(entry.input)}</b>"
         f"<small>fit {entry.fit:.3f}, {entry.parts} parts of {entry.kinds} kinds</small>"
+        f"<small>{escape(flaws and f'flaws: {flaws}')}</small>"
         f"<small>{escape(entry.message)}</small></figcaption></figure>"
     )

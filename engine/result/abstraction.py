@@ -45,6 +45,13 @@ class Abstraction:
             placed.append((to_world(part.matrix, vertices), faces))
         return placed
 
+    def worst_flaw(self) -> float:
+        """Its size as a share of the parts' diagonal, or 0 if there is none."""
+        if not (self.flaws and self.parts):
+            return 0.0
+        extent = np.ptp(np.concatenate([vertices for vertices, _ in self.meshes()]), axis=0)
+        return max(flaw.size for flaw in self.flaws) / (float(np.linalg.norm(extent)) or 1.0)
+
     def unlinked(self) -> "Abstraction":
         """The same parts, each a kind of its own."""
         kinds = [self.kinds[part.kind] for part in self.parts]

@@ -12,6 +12,7 @@ from aissr.aissr_blender.read.reading import read_objects
 from aissr.aissr_blender.store.results import parts_of, results_in
 from aissr.engine.primitives.superquadric import Superquadric
 from aissr.engine.result.abstraction import Abstraction, Part
+from aissr.engine.result.flaws import Flaw
 from aissr.engine.settings import Settings
 
 TOP, LEG = (1.0, 0.6, 0.05), (0.06, 0.06, 0.4)  # half-sizes
@@ -29,7 +30,8 @@ def table_abstraction():
     kinds = [Superquadric(TOP, (0.05, 0.05)), Superquadric(LEG, (0.05, 0.8))]
     legs = [Part(1, pose(0.8 * x, 0.45 * y, 0.4, (x, y, 1)), 1) for x, y in CORNERS]
     labels = np.repeat(np.arange(5, dtype=np.int32), 12)
-    return Abstraction(kinds, [Part(0, pose(z=0.85)), *legs], 0.97, labels, labels.clip(0, 1))
+    parts, flaws = [Part(0, pose(z=0.85)), *legs], [Flaw("missing", (0.8, 0.45, 0.1), 0.05)]
+    return Abstraction(kinds, parts, 0.97, labels, labels.clip(0, 1), flaws=flaws)
 
 
 def table_mesh(name="Table"):

@@ -11,6 +11,7 @@ import pytest
 import trimesh
 from PIL import Image
 
+from aissr.batch.records.report import Entry, _rank
 from aissr.engine.result.abstraction import Abstraction
 
 
@@ -22,6 +23,22 @@ def placed(path):
         node: (mesh, trimesh.transform_points(scene.geometry[mesh].vertices, matrix))
         for node, (matrix, mesh) in nodes.items()
     }
+
+
+def test_the_report_lists_flaws_which_make_a_high_fit_poor(command):
+    slab = trimesh.creation.box((2, 1.5, 0.2))
+    mast = trimesh.creation.box((0.02, 0.02, 0.6)).apply_translation((0.5, 0.3, 0.4))
+    slab.export(command.library / "a_slab.stl")
+    (slab + mast).export(command.library / "b_pair.stl")
+    for status in ("done", "skipped"):
+        files = command.run("--method", "refined", "--max-parts", "1", "--preview").files
+        whole, pair = files["a_slab.stl"], files["b_pair.stl"]
+        assert pair["status"] == status and pair["fit"] > 0.95 and "poor" in pair["message"]
+        assert [flaw["sort"] for flaw in pair["flaws"]] == ["missing"]
+        assert pair["flaws"][0]["position"] == pytest.approx((0.5, 0.3, 0.4), abs=0.05)
+        assert (whole["flaws"], whole["worst_flaw"]) == ([], 0) and "poor" not in whole["message"]
+        page = Page(command.out / "index.html")
+        assert page.pictures == ["b_pair.png", "a_slab.png"] and "flaws: 1 missing" in page.text
 
 
 def test_converts_a_library_and_mirrors_its_folders(command):
@@ -141,7 +158,7 @@ def test_the_preview_page_has_the_worst_fit_first_and_keeps_names_as_text(comman
     assert not page.tags & {"script", "iframe"}
     assert all(name in page.text for name in [*names, "<iframe>"])
     assert "\x1b" not in result.stderr
-    worst_first = sorted(names, key=lambda name: result.files[name]["fit"])
+    worst_first = sorted(names, key=lambda name: _rank(Entry(**result.files[name])))
     assert page.pictures == [f"{Path(name).stem}.png" for name in worst_first]
     for picture in page.pictures:
         pixels = np.asarray(Image.open(command.out / picture), dtype=int)

@@ -336,6 +336,9 @@ ACTIONS = {
     "colour": lambda t: [ops.colour(by=by) for by in ("SOURCE", "PART", "KIND")],
     "triangle_budget": lambda t: ops.triangle_budget(triangles=900),
     "flip_mirror_twins": lambda t: ops.flip_mirror_twins(),
+    "show_error": lambda t: [ops.show_error(), ops.show_error()],
+    "hide_error": lambda t: [ops.hide_error(), ops.show_error(), ops.hide_error()],
+    "frame_flaw": lambda t: ops.frame_flaw(),
     "join": lambda t: ops.join(),
     "segment": lambda t: ops.segment(),
     "separate_by_part": lambda t: ops.separate_by_part(),
@@ -428,7 +431,7 @@ def test_operators_and_sliders_refuse_linked_data(scene, tmp_path):
     local, *_ = table_result(table_mesh("Stool"))
     select(t.leg, t.top)
     before, kind = look(), t.leg.data.aissr
-    reading = {"abstract_selected", "select_kind", "export_colliders", "cancel"}
+    reading = {"abstract_selected", "select_kind", "export_colliders", "frame_flaw", "cancel"}
     adding = {"add_superquadric", "import_json"}
     for name in set(dir(ops)) & set(ACTIONS) - reading - adding:
         with pytest.raises(RuntimeError, match="is linked from another file"):
