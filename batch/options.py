@@ -15,6 +15,11 @@ SETTING_FLAGS: dict[str, dict[str, Any]] = {
     "method": {"choices": METHODS, "help": "how the parts are found"},
     "max_parts": {"metavar": "N", "help": f"a cap on the parts, up to {MOST_PARTS}"},
     "detail": {"metavar": "X", "help": "0 gives the fewest parts, 1 the closest fit"},
+    "shapes": {
+        "metavar": "TYPES",
+        "default": ",".join(Settings.shapes),
+        "help": "the part types that may be used, with commas",
+    },
     "link_repeats": {"help": "make repeated parts share one mesh"},
     "abstraction": {"choices": ABSTRACTIONS, "help": "which result the network method gives"},
     "proposals": {"help": "let the search for parts try the network's parts too"},
@@ -72,7 +77,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         if isinstance(setting.default, bool):
             flag["action"] = argparse.BooleanOptionalAction
         elif setting.default is not None:
-            flag["type"] = type(setting.default)
+            flag["type"] = type(flag["default"])
             flag["help"] += " (default: %(default)s)"
         group.add_argument("--" + setting.name.replace("_", "-"), **flag)
 

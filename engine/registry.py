@@ -21,7 +21,7 @@ METHODS = {
         number=0,
         module="refined",
         network="network",
-        settings=("detail",),
+        settings=("detail", "shapes"),
     ),
     "network": Method(
         title="Network",

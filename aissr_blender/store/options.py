@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import OperatorProperties, Scene
 
 from ...engine.registry import METHODS
-from ...engine.settings import ABSTRACTIONS, MOST_PARTS, Settings
+from ...engine.settings import ABSTRACTIONS, MOST_NEURAL_PARTS, MOST_PARTS, SHAPES, Settings
 from .preferences import preferences
 
 # A name, a tooltip, and the number that a .blend stores, which must never change.
@@ -50,7 +50,7 @@ class Options:
         name="Parts",
         description="Exactly so many neural parts, up to Max Parts. 0 leaves it to Detail",
         min=0,
-        max=MOST_PARTS,
+        max=MOST_NEURAL_PARTS,
         default=Settings.parts,
         options=_PER_CALL,
     )
@@ -62,6 +62,13 @@ class Options:
     )
     method: _choice("Method", (*METHODS,))
     abstraction: _choice("Abstraction", ABSTRACTIONS)
+    shapes: EnumProperty(
+        name="Shapes",
+        description="The part types that may be used",
+        items=[(name, name.title(), f"Allow {name} parts") for name in SHAPES],
+        default=set(SHAPES),
+        options=_PER_CALL | {"ENUM_FLAG"},
+    )
     link_repeats: BoolProperty(
         name="Link Repeats",
         description="Make repeated parts linked duplicates of one mesh",

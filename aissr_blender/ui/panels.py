@@ -57,7 +57,11 @@ class AISSR_PT_abstract(Sidebar):
         own = METHODS[options.method].settings
         column = layout.column(align=True)
         for name in (name for name in own if name != "refine"):
-            row = column.row(align=True)
+            row = (
+                column.grid_flow(columns=2, align=True)
+                if name == "shapes"
+                else column.row(align=True)
+            )
             if name == "detail":  # which the network's own output and an exact count do without
                 refined = options.refine or "refine" not in own
                 row.active = refined and not (options.parts and "parts" in own)

@@ -32,6 +32,10 @@ class CostWeights:
             tolerance=usual.tolerance * factor,
         )
 
+    def for_share(self, share: float) -> "CostWeights":
+        """For a search on some of a shape, whose errors weigh so much in the whole's."""
+        return replace(self, part=self.part / share**0.75, tolerance=self.tolerance / share**0.15)
+
     def lenient(self) -> "CostWeights":
         """For too few parts: to come near everything matters more than to keep gaps open."""
         return replace(self, truncation=0.1, overfill=0.0, capture=0.05)
@@ -74,6 +78,7 @@ class SolverConfig:
     fine_points: int = 6000  # and afterwards
     # a hair is costed as if it had this much, since no part can be as thin
     least_area: float = 0.02
+    least_scale: float = 0.1  # of what is searched, as a share of the whole
     solid_depth: float = 0.06  # a layer this thick under the surface weighs as much as the surface
     inside_depth: float = 0.002  # how far under the surface a point must be to count as inside
     least_half_size: float = 4e-4  # so that a single sheet becomes a closed part
@@ -105,6 +110,12 @@ class SolverConfig:
     realign_scale: float = 0.003  # the robust scale at which all parts move as one
     offer_samples: int = 240  # on a part of a type that the solver does not move
     reshaping_scale: float = 0.01  # the robust scale under which such a part's sliders are fitted
+    # the robust scales at which one superquadric is fitted to a patch alone, and then made plain
+    alone_scales: tuple[float, ...] = (0.03, 0.02, 0.01, 0.01, 0.005, 0.005, 0.003, 0.002, 0.002)
+    plain_scales: tuple[float, ...] = (0.003, 0.002, 0.001, 0.001)
+    alone_points: int = 256
+    alone_truncation: float = 0.02
+    plain_price: float = 0.15  # of each number that is not plain, as a share of a part's
     polish_scales: tuple[float, ...] = (0.003, 0.002, 0.0015)  # the robust scales of the last fit
 
 
@@ -201,6 +212,7 @@ class SearchConfig:
         0.35,
     )
     growth_tolerance: float = 0.0015  # how far that face may then stick out
+    most_segments: int = 128
     least_segment: int = 6  # samples
     # an offer is crude if it costs more than this share of what it would save alone
     crude_share: float = 0.03
@@ -243,6 +255,12 @@ class CleanupConfig:
     # a larger one is closed only where the result would otherwise fall apart
     small_gap: float = 0.012
     largest_gap: float = 0.1  # that is closed at all
+    owner_reaches: tuple[float, ...] = (
+        0.012,
+        0.06,
+        0.3,
+        3,
+    )  # within which a point's part is sought
     touching: float = 0.004  # parts with a narrower gap between them have a joint
     open_cost: float = 0.2  # the cost of a gap that stays, for its width
     projection_steps: int = 8  # that find the middle of a gap

@@ -23,24 +23,37 @@ class PreparedShape:
     scale: float  # the own frame's unit: the diagonal of the box along those axes
     upright: Surface  # as the source stands
     surface: Surface  # the same samples in the own frame
+    whole: Surface  # in the own frame too, with what is not being searched
     solid: Solid
     field: DistanceField
 
     @classmethod
-    def of(cls, source: Source, upright: Surface, device: torch.device) -> "PreparedShape":
+    def of(
+        cls, source: Source, upright: Surface, device: torch.device, whole: Surface | None = None
+    ) -> "PreparedShape":
+        """With a `whole`, `upright` is only the part of that which is searched."""
         frame = own_frame(upright)
-        scale = float(np.linalg.norm(np.ptp(upright.points @ frame, axis=0)))
+        scale = max(
+            float(np.linalg.norm(np.ptp(upright.points @ frame, axis=0))), SOLVER.least_scale
+        )
         surface = upright.transformed(frame, scale)
         solid, outer = find_solid(surface)
         upright, surface = upright.only(outer), surface.only(outer)
         field = DistanceField.of(surface, solid, device)
-        return cls(source, frame, scale, upright, surface, solid, field)
+        whole = whole.transformed(frame, scale) if whole else surface
+        return cls(source, frame, scale, upright, surface, whole, solid, field)
+
+    @property
+    def share(self) -> float:
+        """How much an error here weighs in the whole shape's."""
+        return (
+            1.0
+            if self.whole is self.surface
+            else min(self.surface.area / self.whole.area * self.scale, 1)
+        )
 
     def target(self, cost_weights: CostWeights, points: int = SOLVER.points) -> Target:
         return Target.of(self.surface, self.solid, self.field, points, cost_weights)
 
     def to_own(self, result: Abstraction) -> Abstraction:
         return result.transformed(pose(self.frame.T, np.zeros(3)), 1 / self.scale)
-
-    def to_source(self, result: Abstraction) -> Abstraction:
-        return result.transformed(pose(self.frame, np.zeros(3)), self.scale)

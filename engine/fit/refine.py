@@ -23,7 +23,6 @@ from .optimise.assembly import Assembly
 from .prepared import PreparedShape
 from .results import result_of, twins_of
 from .search.choice import pruned
-from .search.offers import direct_offers
 from .search.problem import Problem
 from .search.rounds import search
 from .search.segments import Proposer, loose_pieces, network_segments
@@ -39,6 +38,7 @@ class Constraints:
     start: Abstraction = Abstraction([], [])  # noqa: RUF009 - parts that the search goes on from
     locked: Collection[int] = ()  # those of them that stay as they are
     region: Region | None = None  # parts are sought only for the points in it
+    offers: Abstraction = Abstraction([], [])  # noqa: RUF009 - kinds that it may take, with all their parts
 
 
 @one_thread()
@@ -52,8 +52,10 @@ def refine(
     constraints: Constraints | None = None,
 ) -> Abstraction:
     """Parts of the named types, in the source's normalised frame. Locked ones come last."""
-    target = prepared.target(CostWeights.for_detail(settings.detail))
-    start, locked = _start(prepared, constraints or Constraints())
+    target = prepared.target(CostWeights.for_detail(settings.detail).for_share(prepared.share))
+    constraints = constraints or Constraints()
+    start, locked = _start(prepared, constraints)
+    offers = prepared.to_own(constraints.offers)
     tensor = partial(torch.tensor, device=prepared.field.device)
     pieces = loose_pieces(prepared.source, prepared.upright, target.samples)
     guesses = network_segments(proposer, prepared, target.samples, settings)
@@ -63,7 +65,7 @@ def refine(
         guesses=tensor(guesses),
         max_parts=settings.max_parts - len(locked),
         types=types,
-        offers=direct_offers(prepared.surface, target, pieces, types),
+        offers=twins_of(offers, range(len(offers.parts))),
     )
     progress(0.1)
     found = search(locked.left_of(target), problem, start, lambda done: progress(0.1 + 0.6 * done))
@@ -74,7 +76,8 @@ def refine(
     layout, joints = cleaned_up(
         layout, assembly, prepared, settings.max_parts, lambda done: progress(0.8 + 0.2 * done)
     )
-    return result_of(layout.with_parts(lengthwise(layout.parts)), joints, prepared)
+    layout = layout.with_parts(lengthwise(layout.parts))
+    return result_of(layout, joints, prepared.source, prepared.frame, prepared.scale)
 
 
 def _start(prepared: PreparedShape, constraints: Constraints) -> tuple[Layout, Layout]:
@@ -106,4 +109,4 @@ def cleaned_up(
 ) -> tuple[Layout, list[Joint]]:
     """With the assembly's parts as its superquadrics, simplified, trimmed and made to touch."""
     layout = layout.with_parts(trimmed(simplify(assembly, progress).parts))
-    return close_gaps(layout, assembly.target, prepared.surface, max_parts - len(layout))
+    return close_gaps(layout, assembly.target, prepared.whole, max_parts - len(layout))

@@ -43,7 +43,9 @@ def refit(prepared: PreparedShape, start: Abstraction, progress: Progress) -> Ab
     layout, joints = cleaned_up(
         layout, assembly, prepared, len(layout), lambda done: progress(0.6 + 0.4 * done)
     )
-    return _as_started(result_of(layout, joints, prepared), start, rows)
+    return _as_started(
+        result_of(layout, joints, prepared.source, prepared.frame, prepared.scale), start, rows
+    )
 
 
 def _as_started(result: Abstraction, start: Abstraction, rows: list[int]) -> Abstraction:
@@ -67,7 +69,7 @@ def _with_fixed_aligned(layout: Layout, prepared: PreparedShape) -> Layout:
     surface, first = prepared.surface, len(layout.parts)
     samples = surface.spread(SEARCH.aligning_points)
     for index, twins in enumerate(layout.fixed):
-        owners = abs(layout.distances(surface.points[samples])).argmin(0)
+        owners = layout.nearest(surface.points[samples])[0]
         if (owned := (first <= owners) & (owners < first + len(twins))).any():
             twins = aligned(twins, samples[owned], surface, SEARCH.aligning_scales)
         fixed = (*layout.fixed[:index], twins, *layout.fixed[index + 1 :])

@@ -23,5 +23,19 @@ class PrepareConfig:
     cavity_leak: float = 0.045  # and from a space in front of it, such as the inside of a guitar
     least_cavity: int = 40  # cells
 
+    patch_samples: int = 5000  # on a patch of a mesh that is as long as the whole
+    patch_sample_range: tuple[int, int] = (800, 4000)
+    cloud_patch_samples: int = 8000
+    probes: int = 48
+    least_own_share: float = 5  # a patch's scale is at most so many times the root of its area
+    rim_share: float = 0.25  # what a plate's rim counts as, of its area
+    rough_triangles: int = 5000  # with more, a patch is taken for a scan
+    most_exact_moments: int = 200_000  # triangles
+    stray_winding: float = 0.02  # the share of a patch that may face the other way
+    sheet_share: float = 0.3  # of a patch that must be seen from both sides, for it to be a sheet
+    crease_cosine: float = 0.82  # between the faces at a concave edge that parts two segments
+    least_noise: float = 0.03  # in spacings: how well a cloud's points can tell an edge
+    cloud_reach: float = 2.5  # in spacings: a cloud's points are connected within it
+
 
 PREPARE = PrepareConfig()

@@ -21,8 +21,26 @@ class Occluder:
 
     def escapes(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """(N, 3), (N, 3) -> (N,) bool"""
+        if not len(origins):
+            return np.zeros(0, dtype=bool)
         rays = (array.astype(np.float32) @ self._to_scene for array in (origins, directions))
         return self._scene.run(*rays, query="OCCLUDED") == -1
+
+    def depths(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        """(N,) how far each ray goes, in lengths of its direction. Huge if it escapes."""
+        if not len(origins):
+            return np.zeros(0)
+        rays = (array.astype(np.float32) @ self._to_scene for array in (origins, directions))
+        return self._scene.run(*rays, query="DISTANCE")
+
+    def visible(
+        self, origins: np.ndarray, toward: np.ndarray, rays: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        """(N,) whether any of so many rays escapes, on the side of each direction (N, 3)."""
+        hidden = np.flatnonzero(~self.escapes(origins, toward))
+        for _ in range(rays - 1):
+            hidden = hidden[self.openness(origins[hidden], 1, rng, toward[hidden]) == 0]
+        return ~np.isin(np.arange(len(origins)), hidden)
 
     def openness(
         self,

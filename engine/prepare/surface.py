@@ -82,11 +82,37 @@ def outer_surface(source: Source, count: int) -> Surface:
 
 
 def mesh_surface(
-    vertices: np.ndarray, triangles: np.ndarray, count: int, areas: np.ndarray | None = None
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    count: int,
+    areas: np.ndarray | None = None,
+    occluder: Occluder | None = None,
 ) -> Surface:
     rng = np.random.default_rng(0)
     if areas is None:
         areas = triangle_areas(vertices[triangles])
+    points, chosen = sampled(vertices, triangles, areas, count, rng)
+    corners = vertices[triangles[chosen]]
+    normals = unit(area_vectors(corners))
+    occluder = occluder or Occluder(vertices, triangles)
+    side = _open_side(occluder, points, normals, PREPARE.clearance, 1, rng)
+    seen = side != 0
+    area = areas.sum(dtype=float) * seen.mean()
+    normals *= side[:, None]
+    smooth = np.zeros(seen.sum(), dtype=np.float32)
+    return Surface(
+        points[seen], normals[seen], chosen[seen], smooth, area, PREPARE.clearance, occluder
+    )
+
+
+def sampled(
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    areas: np.ndarray,
+    count: int,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points (count, 3) in random order, and the triangle of each."""
     total = np.cumsum(areas, dtype=float)
     ranks = rng.permutation(count)
     marks = (ranks + 0.5) / count * total[-1]
@@ -95,18 +121,7 @@ def mesh_surface(
     root = np.sqrt((1 - (total[chosen] - marks) / areas[chosen]).clip(0))
     across = ranks * (np.sqrt(5) - 1) / 2 % 1
     weights = np.stack([1 - root, root * (1 - across), root * across], 1).astype(np.float32)
-    corners = vertices[triangles[chosen]]
-    points = np.einsum("nk,nki->ni", weights, corners)
-    normals = unit(area_vectors(corners))
-    occluder = Occluder(vertices, triangles)
-    side = _open_side(occluder, points, normals, PREPARE.clearance, 1, rng)
-    seen = side != 0
-    area = total[-1] * seen.mean()
-    normals *= side[:, None]
-    smooth = np.zeros(seen.sum(), dtype=np.float32)
-    return Surface(
-        points[seen], normals[seen], chosen[seen], smooth, area, PREPARE.clearance, occluder
-    )
+    return np.einsum("nk,nki->ni", weights, vertices[triangles[chosen]]), chosen
 
 
 def cloud_surface(cloud: np.ndarray, count: int) -> Surface:

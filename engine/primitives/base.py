@@ -20,6 +20,7 @@ class Primitive(ABC):
     is stored of it. A type that has the fields `taper` and `bend` is deformed by them."""
 
     type: ClassVar[str]  # its name in JSON and in the settings
+    searched: ClassVar[bool] = True  # whether the setting `shapes` has it
     sliders: ClassVar[tuple[Slider, ...]] = (SIZE,)
 
     size: tuple[float, ...]  # half-sizes along x, y and z
@@ -82,6 +83,9 @@ class Primitive(ABC):
 
     def scaled(self, factor: float) -> Self:
         return replace(self, size=tuple(half * factor for half in self.size))
+
+    def resized(self, factors: tuple[float, ...]) -> Self:
+        return replace(self, size=tuple(np.multiply(self.size, factors).tolist()))
 
     def noun(self, upright: np.ndarray) -> str:
         """A word for the part's name. `upright` (3,) says which of its axes stands vertical."""

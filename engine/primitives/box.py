@@ -15,6 +15,7 @@ from .base import Primitive, blocky_noun
 @dataclass(frozen=True)
 class Box(Primitive):
     type: ClassVar[str] = "box"
+    searched: ClassVar[bool] = False
 
     def grid(self) -> Mesh:
         return cube_grid(1)

@@ -16,6 +16,7 @@ from .sliders import numbers
 @dataclass(frozen=True)
 class FreeForm(Primitive):
     type: ClassVar[str] = "free-form"
+    searched: ClassVar[bool] = False
 
     vertices: tuple[tuple[float, ...], ...]  # in units of `size`
     faces: tuple[tuple[int, ...], ...]  # all triangles or all quads

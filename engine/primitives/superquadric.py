@@ -67,7 +67,7 @@ class Superquadric(Primitive):
         shape = shape.astype(float)
         return cls(
             tuple(shape[SIZE].tolist()),
-            tuple(shape[EXPONENTS].clip(*EXPONENT_RANGE).tolist()),
+            tuple(shape[EXPONENTS].round(7).clip(*EXPONENT_RANGE).tolist()),
             tuple(shape[TAPER].clip(-MAX_TAPER, MAX_TAPER).tolist()),
             tuple(shape[BEND].clip(-MAX_BEND, MAX_BEND).tolist()),
             resolution,

@@ -39,7 +39,7 @@ def test_bad_geometry_is_refused_with_its_cause(vertices, faces, cause):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"max_parts": 0}, {"max_parts": 129}, {"max_parts": 4.0}, {"detail": 2}, {"method": "best"}],
+    [{"max_parts": 0}, {"max_parts": 1025}, {"max_parts": 4.0}, {"detail": 2}, {"method": "best"}],
 )
 def test_bad_settings_are_refused_by_name(settings):
     with pytest.raises(aissr.AissrError, match=next(iter(settings)).replace("_", " ")):
@@ -64,7 +64,7 @@ def test_progress_rises_and_can_end_the_run():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        pipeline.run(table().vertices, table().faces, aissr.Settings(), progress)
+        pipeline.run(table().vertices, table().faces, aissr.Settings(max_parts=3), progress)
     assert seen == sorted(seen)
     assert len(seen) > 4
 

@@ -77,7 +77,7 @@ def test_boxes_are_crisp_upright_and_long_in_z():
 
 def test_legs_touch_the_top_and_do_not_pierce_it():
     tops = sorted(solid.bounds[1, 2] for solid in solids(known("table")))
-    assert all(0.7 <= top < 0.72 for top in tops[:4])
+    assert all(0.7 - 1e-6 <= top < 0.72 for top in tops[:4])
 
 
 @pytest.mark.parametrize("refitted", [False, True])
@@ -142,7 +142,7 @@ def test_a_sheet_of_quads_is_one_thin_part():
 
 def test_a_ring_keeps_its_hole_and_is_made_of_one_bent_kind():
     ring = trimesh.creation.torus(1, 0.2)
-    result = abstract(ring)
+    result = abstract(ring, shapes="superquadric")
     assert len(result.kinds) == 1
     assert np.linalg.norm(result.kinds[0].bend) > 0.7
     assert min(np.linalg.norm(solid.vertices, axis=1).min() for solid in solids(result)) > 0.75

@@ -52,9 +52,19 @@ def close_gaps(
     if (gaps[needed] > 0).any():
         layout = _bridged(layout, assembly, pairs[needed], points[needed])
         points, gaps = middles(layout, pairs, points)
+    return layout, _joints(pairs, points, gaps)
+
+
+def joints_of(layout: Layout, surface: Surface) -> list[Joint]:
+    """Of parts that stay as they are."""
+    pairs, borders = contacts(layout, surface) if len(layout) > 1 else (torch.empty(0),) * 2
+    return _joints(pairs, *middles(layout, pairs, borders)) if len(pairs) else []
+
+
+def _joints(pairs: Tensor, points: Tensor, gaps: Tensor) -> list[Joint]:
     held = gaps < CLEANUP.touching
     rows = zip(pairs[held].tolist(), points[held].tolist(), strict=True)
-    return layout, [Joint(tuple(pair), tuple(point)) for pair, point in rows]
+    return [Joint(tuple(pair), tuple(point)) for pair, point in rows]
 
 
 def _spanning(pairs: Tensor, gaps: Tensor, count: int) -> Tensor:

@@ -13,8 +13,7 @@ from ..optimise.distance import signed_distances
 
 def contacts(layout: Layout, surface: Surface) -> tuple[Tensor, Tensor]:
     """The pairs of parts (J, 2) that own neighbouring samples, and a sample on each border."""
-    distances = layout.distances(surface.points, CLEANUP.small_gap)
-    owners = distances.argmin(0)
+    owners, distances = layout.nearest(surface.points, signed=True)
     a, b = surface.tree.query_pairs(1.5 * surface.spacing, output_type="ndarray").T
     offsets = surface.points[b] - surface.points[a]
     gap = np.minimum((offsets * surface.normals[a]).sum(1), -(offsets * surface.normals[b]).sum(1))
@@ -22,7 +21,8 @@ def contacts(layout: Layout, surface: Surface) -> tuple[Tensor, Tensor]:
     border = (owners[a] != owners[b]) & ~(facing & (gap > CLEANUP.overlap))
     a, b = a[border], b[border]
     pairs = np.sort(np.stack([owners[a], owners[b]], 1), 1)
-    nearest = np.argsort(distances[pairs, a[:, None]].max(1), kind="stable")
+    apart = np.linalg.norm(surface.points[a] - surface.points[b], axis=1)
+    nearest = np.argsort(np.maximum(distances[a], distances[b]) + apart, kind="stable")
     pairs, first = np.unique(pairs[nearest], axis=0, return_index=True)
     parts = layout.parts
     return parts.kinds.new_tensor(pairs), parts.shapes.new_tensor(surface.points[a[nearest[first]]])

@@ -12,14 +12,20 @@ from ...prepare.patch import Patch
 from ...primitives.base import Primitive
 
 Kind = TypeVar("Kind", bound=Primitive)
+Placed = tuple[Primitive, np.ndarray]  # a kind and its rigid pose (4, 4)
 MESH_SAMPLES = 4000
 
 
 class Kernel(Generic[Kind]):
     """It proposes parts straight from points. The search then takes or leaves each as it is."""
 
-    def propose(self, patch: Patch) -> Iterable[tuple[Kind, np.ndarray]]:
-        """Kinds, each with its rigid pose (4, 4), that may explain the patch or much of it."""
+    least_price = 1.0  # of any of its parts. It is not asked while a cheaper part fits.
+
+    def propose(self, patch: Patch, price: float) -> Iterable[Placed]:
+        """Parts that may explain the patch or much of it, the likeliest first.
+
+        A plain superquadric must lower the mean distance by `price` to be worth having.
+        """
         return ()
 
     def distances(self, kind: Kind, points: np.ndarray) -> np.ndarray:

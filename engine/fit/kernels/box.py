@@ -5,10 +5,9 @@ from typing import ClassVar
 import numpy as np
 
 from ...primitives.box import Box
-from ...primitives.superquadric import EXPONENT_RANGE, SIZE
+from ...primitives.superquadric import SIZE
+from ..optimise.points import CRISP
 from .superquadric import OptimisedKernel
-
-CRISP = EXPONENT_RANGE[0]
 
 
 class BoxKernel(OptimisedKernel[Box]):

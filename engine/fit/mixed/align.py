@@ -32,6 +32,15 @@ def aligned(
     return twins
 
 
+def polished(
+    twins: Twins, points: np.ndarray, normals: np.ndarray, robust_scales: Sequence[float]
+) -> Twins:
+    """One step at each scale, for parts that already lie near these points (N, 3)."""
+    for scale in robust_scales:
+        twins = _stepped(twins, points, normals, scale, _numbers(twins.kind))
+    return twins
+
+
 def _overhung(twins: Twins, surface: Surface) -> np.ndarray:
     """The surface's nearest samples to where the parts stick out of it."""
     own = twins.placed(triangles.spread(twins.corners, SOLVER.offer_samples)[0]).reshape(-1, 3)
@@ -43,7 +52,8 @@ def _overhung(twins: Twins, surface: Surface) -> np.ndarray:
 def _numbers(kind: Primitive) -> list[tuple[str, int]]:
     """Each slider's field, and the place in it."""
     sliders = (slider for slider in kind.sliders if slider.unit not in ("count", "switch"))
-    return [(s.field, i) for s in sliders for i in np.flatnonzero(getattr(kind, s.field)).tolist()]
+    values = ((s, np.ravel(getattr(kind, s.field))) for s in sliders)
+    return [(s.field, i) for s, v in values for i in np.flatnonzero(v * (v > s.low) * (v < s.high))]
 
 
 def _changed(kind: Primitive, numbers: list[tuple[str, int]], shares: np.ndarray) -> Primitive:
@@ -62,14 +72,15 @@ def _stepped(
     scale: float,
     numbers: list[tuple[str, int]],
 ) -> Twins:
-    distances, normals = gradients(twins, points)
-    owner = abs(distances).argmin(0)
-    own = owner, np.arange(len(points))
-    residuals, normals, centres = distances[own], normals[own], twins.matrices[:, :3, 3]
+    owner = abs(twins.distances(points)).argmin(0) if len(twins) > 1 else np.zeros(len(points), int)
+    residuals, normals = gradients(twins, owner, points)
+    centres, local = twins.matrices[:, :3, 3], twins.local(owner, points)
     poses = np.zeros((len(points), len(twins), 6))
-    poses[own[::-1]] = -np.hstack([normals, np.cross(points - centres[owner], normals)])
+    poses[np.arange(len(points)), owner] = -np.hstack(
+        [normals, np.cross(points - centres[owner], normals)]
+    )
     trials = (replace(twins, kind=_changed(twins.kind, [n], np.array([STEP]))) for n in numbers)
-    shapes = [(trial.distances(points)[own] - residuals) / STEP for trial in trials]
+    shapes = [(trial.local_distances(local) - residuals) / STEP for trial in trials]
     jacobian = np.column_stack([poses.reshape(len(points), -1), *shapes])
 
     # A face must not settle on one that looks the other way, or a part ends up beside its place.

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 from torch import Tensor
 
+from ..config import CLEANUP
 from ..optimise.assembly import Assembly
 from ..optimise.distance import DistanceQuery, signed_distances
 from ..optimise.parts import Parts
@@ -41,11 +43,32 @@ class Layout:
     def with_parts(self, parts: Parts) -> "Layout":
         return replace(self, parts=parts)
 
-    def distances(self, points: np.ndarray, within: float = np.inf) -> np.ndarray:
-        """(N, 3) -> (rows, N), negative inside. Beyond `within`, it may be a lower bound."""
-        own = signed_distances(self.parts, self.parts.shapes.new_tensor(points.T.copy()))
-        others = (twins.distances(points, within).astype(np.float32) for twins in self.fixed)
-        return np.concatenate([own.cpu().numpy(), *others])
+    def nearest(self, points: np.ndarray, signed: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """For each point (N, 3), the row whose surface is nearest, and the distance to it.
+
+        With `signed`, the deeper that a point lies inside a part, the nearer it is.
+        """
+        measure = np.positive if signed else abs
+        owners, least = np.full(len(points), -1), np.full(len(points), np.inf)
+        if len(self.parts):
+            own = signed_distances(self.parts, self.parts.shapes.new_tensor(points.T.copy()))
+            table = measure(own.cpu().numpy())
+            owners, least = table.argmin(0), table.min(0).astype(float)
+        rest = np.arange(len(points))
+        for within in CLEANUP.owner_reaches if self.fixed else ():
+            tree, first = KDTree(points[rest], balanced_tree=False), len(self.parts)
+            for twins in self.fixed:
+                parts, rows, distances = twins.near(tree, within)
+                order = np.argsort(
+                    -measure(distances), kind="stable"
+                )  # the nearest is written last
+                parts, rows, distances = parts[order], rest[rows[order]], measure(distances[order])
+                better = distances < least[rows]
+                owners[rows[better]], least[rows[better]] = first + parts[better], distances[better]
+                first += len(twins)
+            if not len(rest := rest[least[rest] > within]):
+                break
+        return owners.clip(0), least
 
     def sizes(self) -> Tensor:
         """(rows, 3)"""
@@ -60,15 +83,19 @@ class Layout:
             query = DistanceQuery(owners, points[own, :, None])
             distances[own] = query.distance[:, 0]
             normals[own] = owners.axes.bmm(query.normals())[..., 0]
-        singles = [replace(t, matrices=m[None]) for t in self.fixed for m in t.matrices]
-        for row in rows[~own].unique().tolist():
-            found = gradients(singles[row - len(self.parts)], points[rows == row].cpu().numpy())
-            distances[rows == row], normals[rows == row] = (points.new_tensor(a[0]) for a in found)
+        first = len(self.parts)
+        for twins in self.fixed:
+            if (own := (rows >= first) & (rows < first + len(twins))).any():
+                parts = (rows[own] - first).cpu().numpy()
+                found = gradients(twins, parts, points[own].cpu().numpy())
+                distances[own], normals[own] = map(points.new_tensor, found)
+            first += len(twins)
         return distances, normals
 
 
-def gradients(twins: Twins, points: np.ndarray) -> Sequence[np.ndarray]:
-    """(N, 3) -> each part's distances (P, N), and their gradients (P, N, 3)."""
-    around = points + STEP * np.vstack([np.zeros(3), np.eye(3)])[:, None]
-    distances = twins.distances(around.reshape(-1, 3)).reshape(len(twins), 4, -1)
-    return distances[:, 0], (distances[:, 1:] - distances[:, :1]).swapaxes(1, 2) / STEP
+def gradients(twins: Twins, parts: np.ndarray, points: np.ndarray) -> Sequence[np.ndarray]:
+    """From each point (N, 3) to its own part (N,): the distance, and its gradient (N, 3)."""
+    around = twins.local(parts, points) + STEP * np.vstack([np.zeros(3), np.eye(3)])[:, None]
+    distances = twins.local_distances(around.reshape(-1, 3)).reshape(4, -1)
+    slopes = (distances[1:] - distances[0]) / STEP
+    return distances[0], np.einsum("nij,jn->ni", twins.matrices[parts, :3, :3], slopes)

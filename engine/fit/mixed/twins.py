@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 from torch import Tensor
 
 from ...meshes import triangles
@@ -40,9 +41,32 @@ class Twins:
         local = np.stack([to_local(matrix, points) for matrix in self.matrices])
         low, high = self.corners.min((0, 1)), self.corners.max((0, 1))
         distances = np.linalg.norm(np.maximum(low - local, local - high).clip(0), axis=2)
-        if (near := distances <= within).any():
-            distances[near] = KERNELS[self.kind.type].distances(self.kind, local[near])
+        near = distances <= within
+        distances[near] = self.local_distances(local[near])
         return distances
+
+    def near(self, tree: KDTree, within: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each pair of a part and one of the tree's points that may lie within this distance of
+        it: the parts' rows, the points' rows and the signed distances, each (K,)."""
+        low, high = self.corners.min((0, 1)) - within, self.corners.max((0, 1)) + within
+        middles = self.matrices[:, :3] @ np.append((low + high) / 2, 1)
+        found = tree.query_ball_point(middles, np.linalg.norm(high - low) / 2, return_sorted=False)
+        parts, rows = (
+            np.arange(len(self)).repeat([*map(len, found)]),
+            np.concatenate(found).astype(int),
+        )
+        local = self.local(parts, tree.data[rows])
+        kept = ((local > low) & (local < high)).all(1)
+        return parts[kept], rows[kept], self.local_distances(local[kept])
+
+    def local(self, parts: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """Each point (N, 3) in the frame of its own part (N,)."""
+        return np.einsum(
+            "ni,nij->nj", points - self.matrices[parts, :3, 3], self.matrices[parts, :3, :3]
+        )
+
+    def local_distances(self, local: np.ndarray) -> np.ndarray:
+        return KERNELS[self.kind.type].distances(self.kind, local) if len(local) else np.zeros(0)
 
     def placed(self, local: np.ndarray) -> np.ndarray:
         """(N, 3) -> (P, N, 3)"""
@@ -77,6 +101,6 @@ def _inside(twins: Twins, count: int) -> tuple[np.ndarray, float]:
     """Some points (I, 3) inside the kind, and roughly its volume."""
     low, high = twins.corners.min((0, 1)), twins.corners.max((0, 1))
     points = np.random.default_rng(0).uniform(low, high, (count, 3))
-    distances = KERNELS[twins.kind.type].distances(twins.kind, points)
+    distances = twins.local_distances(points)
     inside = distances <= max(distances.min(), 0)
     return points[inside], float((high - low).prod() * np.mean(distances < 0))

@@ -67,9 +67,7 @@ class Fitting(NamedTuple):
                 systems = equations.systems(parts, robust_scale) + (
                     pins.systems(parts) if pins else 0
                 )
-                parts = moved(
-                    parts, _solve(parts, ties, _damped(parts, systems)) * self.step_scales
-                )
+                parts = stepped(parts, ties, systems, self.step_scales)
         return parts
 
     @staticmethod
@@ -133,6 +131,10 @@ class Ties:
         self.kinds = (parts.kinds[:, None] == parts.kinds).float()
         self.once = self.kinds / self.orbits.sum(1)  # counts each orbit of a kind once
         self.held = (~parts.free).float()  # (P, 15)
+
+
+def stepped(parts: Parts, ties: Ties, systems: Tensor, step_scales: Tensor | float = 1.0) -> Parts:
+    return moved(parts, _solve(parts, ties, _damped(parts, systems)) * step_scales)
 
 
 def _solve(parts: Parts, ties: Ties, systems: Tensor) -> Tensor:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from ...prepare.patch import face_pieces
 from ...prepare.source import Source
 from ...prepare.surface import Surface
+from ...prepare.topology import welded
 from ...result.abstraction import Abstraction
 from ...settings import MOST_PARTS, Settings
 from ..config import SEARCH
@@ -40,19 +40,10 @@ def loose_pieces(source: Source, surface: Surface, samples: np.ndarray) -> np.nd
     """(K, S) bool, over these samples of the source's surface. A cloud is one piece."""
     if source.triangles is None or surface.triangles is None:
         return np.ones((1, len(samples)), dtype=bool)
-    return _sets(_pieces(source.vertices, source.triangles)[surface.triangles[samples]])
+    return _sets(face_pieces(welded(source.vertices, source.triangles))[surface.triangles[samples]])
 
 
 def _sets(labels: np.ndarray) -> np.ndarray:
     values, counts = np.unique(labels, return_counts=True)
-    largest = np.argsort(-counts, kind="stable")[:MOST_PARTS]
+    largest = np.argsort(-counts, kind="stable")[: SEARCH.most_segments]
     return values[largest[counts[largest] >= SEARCH.least_segment], None] == labels
-
-
-def _pieces(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """(T,) each triangle's loose piece. Vertices in one place count as one."""
-    places = np.round(vertices * 2**19).astype(np.int64) @ np.array([2**42, 2**21, 1])
-    welded = np.unique(places, return_inverse=True)[1].astype(np.int32)[triangles]
-    edges = np.ones(2 * len(welded), dtype=bool), (welded[:, :2].ravel(), welded[:, 1:].ravel())
-    graph = coo_array(edges, shape=(len(vertices), len(vertices)))
-    return connected_components(graph, directed=False)[1][welded[:, 0]]

@@ -30,7 +30,7 @@ LOWERED = [PLACES[0], *((x, y, 0.345) for x, y, _ in PLACES[1:])]
 def closed(prepared, start, room=0):
     layout = layout_of(prepared, start)
     found = close_gaps(layout, layout.left_of(target_of(prepared)), prepared.surface, room)
-    return restored(prepared, result_of(*found, prepared))
+    return restored(prepared, result_of(*found, prepared.source, prepared.frame, prepared.scale))
 
 
 @pytest.mark.parametrize("top", [block, free_block])

@@ -1,0 +1,1 @@
+"""Parts fitted straight to the pieces of a shape, before any search."""

@@ -1,0 +1,176 @@
+"""How well one part explains a patch."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...meshes import triangles
+from ...meshes.poses import to_local, to_world
+from ...prepare.patch import Patch
+from ...prepare.surface import Surface
+from ..mixed.twins import Twins
+from .config import DIRECT
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What holds for all the patches of one shape."""
+
+    surface: Surface  # the whole shape's
+    types: Collection[str]
+    coarseness: float  # a factor on tolerances, and its square on prices: 1 at the usual detail
+
+    def price(self, patch: Patch) -> float:
+        """Of a plain superquadric, as a mean distance over the patch."""
+        return DIRECT.price * self.coarseness**2 * patch.scale
+
+    def weighed(self, patch: Patch, error: float) -> float:
+        """What a mean distance over the patch adds to the whole's, at the usual detail."""
+        return error * patch.area / self.surface.area / self.coarseness**2
+
+    def matters(self, patch: Patch, heights: np.ndarray) -> bool:
+        """Whether a patch needs a part, given its probes' heights over what else is there.
+
+        A knob does. A screw's head or a label does not.
+        """
+        height = heights.max() / self.coarseness
+        stands = height > DIRECT.flush and heights.max() > DIRECT.upright * patch.diagonal
+        gain = self.weighed(patch, heights.mean())
+        return bool(stands or height > DIRECT.prominent or gain > DIRECT.least_gain)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Errors are mean distances over the patch."""
+
+    part: Twins  # of one
+    patch: Patch
+    brief: Brief
+
+    @property
+    def near(self) -> float:
+        return DIRECT.near * self.patch.scale + 2 * self.patch.noise
+
+    @property
+    def far(self) -> float:
+        return DIRECT.far * self.patch.scale * self.brief.coarseness + 3 * self.patch.noise
+
+    @property
+    def _truncation(self) -> float:
+        return max(DIRECT.truncation * self.patch.scale, 1.2 * self.far)
+
+    def distances(self, points: np.ndarray) -> np.ndarray:
+        """(N, 3) -> (N,) negative inside. Far away, it is only a lower bound."""
+        return self.part.distances(points, self._truncation)[0]
+
+    def _costs(self, distances: np.ndarray) -> np.ndarray:
+        return (abs(distances) - self.patch.noise).clip(0, self._truncation)
+
+    @cached_property
+    def misses(self) -> np.ndarray:
+        """(N,) signed, for some of the patch's samples. Hidden ones may lie inside the part."""
+        points, _, seen, *_ = self.patch.samples
+        distances = self.distances(points[: DIRECT.judged_points])
+        return np.where(seen[: len(distances)], distances, distances.clip(0))
+
+    @cached_property
+    def missed(self) -> float:
+        normals = self.patch.samples.normals[: len(self.misses)]
+        return float(self._costs(self.misses) @ self.patch.emphasis(normals)) / len(normals)
+
+    @property
+    def cover(self) -> float:
+        return float(np.mean(abs(self.misses) < self.far))
+
+    def _strays(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of so many points on the part, those that show where the shape has no surface: their
+        normals (K, 3), how far they lie from it (K,), and whether they cover an opening (K,)."""
+        patch, (matrix,), corners = self.patch, self.part.matrices, self.part.corners
+        points, faces = triangles.spread(corners, count)
+        normals = triangles.normals(corners[faces]) @ matrix[:3, :3].T
+        points, rng = to_world(matrix, points), np.random.default_rng(0)
+        gaps = patch.distances(points)
+        over = patch.occluder.depths(points + self.far * normals, -normals) > 3 * self.far
+        off = (gaps > self.near) | over
+        starts = points[off] + patch.clearance * normals[off]
+        off[off] = patch.occluder.visible(starts, normals[off], 3, rng)
+        return (
+            normals[off],
+            np.minimum(gaps[off], self.brief.surface.distances(points[off])),
+            over[off],
+        )
+
+    @cached_property
+    def _shown(self) -> tuple[float, float]:
+        """The error of the part's surface where it strays, and the share that covers openings."""
+        normals, gaps, over = self._strays(DIRECT.own_points)
+        costs = self._costs(np.where(over, (gaps + self._truncation) / 2, gaps))
+        area = triangles.areas(self.part.corners).sum() / DIRECT.own_points / self.patch.area
+        return float(costs @ self.patch.emphasis(normals) * area), over.sum() / DIRECT.own_points
+
+    @cached_property
+    def _buried(self) -> float:
+        """The error of the rest of the shape's surface that lies inside the part."""
+        surface, corners = self.brief.surface, self.part.corners
+        witnesses = surface.points[: DIRECT.witnesses]
+        local = to_local(self.part.matrices[0], witnesses)
+        within = witnesses[((local > corners.min((0, 1))) & (local < corners.max((0, 1)))).all(1)]
+        step = max(len(within) // DIRECT.own_points, 1)
+        depths = self.distances(within[::step])
+        under = depths < -self.near
+        others = self.patch.distances(within[::step][under]) > self.near
+        area = step * surface.area / len(witnesses) / self.patch.area
+        return float(self._costs(depths[under][others]).sum() * area)
+
+    @property
+    def added(self) -> float:
+        return self._shown[0] + self._buried
+
+    @property
+    def price(self) -> float:
+        return self.part.price * self.brief.price(self.patch)
+
+    @property
+    def error(self) -> float:
+        return self.missed + self.added
+
+    @property
+    def cost(self) -> float:
+        return self.error + self.price
+
+    @cached_property
+    def fills(self) -> bool:
+        """Whether it covers gaps all over, or one opening that the shape's maker left."""
+        if self._shown[1] > DIRECT.most_filled:
+            return True
+        _, gaps, over = self._strays(DIRECT.opening_points)
+        return np.sum(over & (gaps > self.far)) > 2 and self.patch.is_closed()
+
+    @cached_property
+    def sound(self) -> bool:
+        """Whether it is right for what it covers, even if more of the patch sticks out of it."""
+        own = self.misses[self.misses < self.far]
+        if len(own) < DIRECT.least_cover * len(self.misses):
+            return False
+        limit = DIRECT.sound_error * self.patch.scale * self.brief.coarseness
+        limit -= self._costs(own).mean()
+        if limit < 0 or np.mean(own < -self.far) > DIRECT.most_missed:
+            return False
+        return self.added * len(self.misses) / len(own) < limit and not self.fills
+
+    @property
+    def negligible(self) -> bool:
+        """Whether more parts could do next to nothing for the whole."""
+        small = self.misses.max() < 1.5 * DIRECT.flush and self.cover > 0.5
+        small &= self.patch.diagonal < DIRECT.tiny
+        return small and self.brief.weighed(self.patch, self.error) < DIRECT.negligible
+
+    @property
+    def near_enough(self) -> bool:
+        """Whether a modeller would keep it for the whole patch, though it is not exact. The less
+        that the patch weighs, the rougher it may be."""
+        light = self.brief.weighed(self.patch, self.error) < DIRECT.rough_loss
+        limit = DIRECT.rough_error * self.patch.scale * self.brief.coarseness / (1 if light else 2)
+        return self.error < limit and self.cover > DIRECT.rough_cover and not self.fills

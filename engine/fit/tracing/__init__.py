@@ -1,0 +1,1 @@
+"""Curves from surfaces: axes, slices, outlines, centre lines, and their control points."""

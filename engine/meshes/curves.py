@@ -1,0 +1,113 @@
+"""Curves of lines and arcs, and the polylines that stand for them.
+
+A curve's *control points* are rows of coordinates, and last a 1 where the point lies within an arc
+from the point before it to the one after it. Other neighbours are joined by straight lines.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..lazy import np
+
+WIDEST_STEP = math.pi / 4  # of an arc's turn
+LONGEST_MITRE = 3  # times the offset
+
+
+def polyline(controls: np.ndarray, closed: bool, tolerance: float) -> np.ndarray:
+    """(C, D + 1) -> (N, D), within `tolerance` of the arcs. A closed one does not repeat its start.
+
+    Columns past the third, such as a width, are interpolated.
+    """
+    points, count = controls[:, :-1], len(controls)
+    runs = []
+    for i, point in enumerate(points):
+        if controls[i, -1] and (closed or 0 < i < count - 1):
+            runs.append(_arc(points[[i - 1, i, (i + 1) % count]], tolerance))
+        else:
+            runs.append(point[None])
+    return distinct(np.concatenate(runs), closed)
+
+
+def _arc(ends: np.ndarray, tolerance: float) -> np.ndarray:
+    """The points between the first and the last of three (3, D), on the circle through them."""
+    start, middle, end = ends[:, :3]
+    u, v, chord = middle - start, end - middle, end - start
+    lengths = np.linalg.norm([u, v, chord], axis=1)
+    half = math.acos(np.clip(u @ v / max(lengths[0] * lengths[1], 1e-300), -1, 1))  # of the turn
+    if not 1e-4 < half < math.pi - 1e-3:
+        return ends[1:2]
+    radius, along = lengths[2] / 2 / math.sin(half), chord / lengths[2]
+    outward = u - (u @ along) * along
+    outward /= np.linalg.norm(outward)
+    steps = max(2, math.ceil(2 * half / min(WIDEST_STEP, math.sqrt(8 * tolerance / radius)) - 0.01))
+    angles = np.linspace(-half, half, steps + 1)[1:-1, None]
+    offsets = np.sin(angles) * along + (np.cos(angles) - math.cos(half)) * outward
+    at = -half, 2 * math.asin(min(lengths[0] / 2 / radius, 1)) - half, half
+    others = [np.interp(angles[:, 0], at, column) for column in ends[:, 3:].T]
+    return np.column_stack([(start + end) / 2 + radius * offsets, *others])
+
+
+def distinct(points: np.ndarray, closed: bool) -> np.ndarray:
+    """Without those that lie where the one before them does."""
+    steps = abs(points - np.roll(points, 1, 0))[:, :3].max(1)
+    kept = steps > 1e-7 * np.ptp(points[:, :3], axis=0).max()
+    kept[0] |= not closed or not kept.any()
+    return points[kept]
+
+
+def arc_lengths(points: np.ndarray) -> np.ndarray:
+    """(N, D) -> (N,) from the first point."""
+    return np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+
+
+def interpolated(points: np.ndarray, places: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Points (N, D) at rising `places` (N,) -> (M, D)"""
+    return np.column_stack([np.interp(wanted, places, column) for column in points.T])
+
+
+def cut(points: np.ndarray, closed: bool, axis: int, levels: np.ndarray) -> np.ndarray:
+    """With a point wherever the polyline crosses one of these levels of a coordinate."""
+    path = np.vstack([points, points[:1]]) if closed else points
+    low, rise = path[:-1, axis, None], np.diff(path[:, axis])[:, None]
+    shares = (levels - low) / np.where(rise == 0, 1e-300, rise)
+    edges, which = np.nonzero((shares > 1e-3) & (shares < 1 - 1e-3))
+    places = np.sort(np.append(np.arange(len(points)), edges + shares[edges, which]))
+    return interpolated(path, np.arange(len(path)), places)
+
+
+def signed_area(loop: np.ndarray) -> float:
+    """Positive for a loop (N, 2) that runs anticlockwise."""
+    return float(cross(loop, np.roll(loop, -1, 0)).sum() / 2)
+
+
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+
+
+def offset(points: np.ndarray, closed: bool, distance: float) -> np.ndarray:
+    """(N, 2) moved to the left, with mitres. An edge that would turn over shrinks to a point."""
+    edges = np.roll(points, -1, 0) - points
+    if not closed:
+        edges[-1] = edges[-2]
+    after = edges[:, ::-1] * (-1, 1) / np.linalg.norm(edges, axis=1, keepdims=True).clip(1e-300)
+    before = np.roll(after, 1, 0) if closed else np.vstack([after[:1], after[:-1]])
+    spread = (1 + (before * after).sum(1, keepdims=True)).clip(2 / LONGEST_MITRE**2)
+    moved = points + distance * (before + after) / spread
+    joined = np.zeros(len(points), dtype=bool)  # to the next point
+    for _ in points:
+        turned = ((np.roll(moved, -1, 0) - moved) * edges).sum(1) < 0
+        turned[-1] &= closed
+        if not turned.any():
+            break
+        joined |= turned
+        groups = np.roll(~joined, 1).cumsum() % max((~joined).sum(), 1)
+        sums = np.column_stack([np.bincount(groups, column) for column in moved.T])
+        moved = sums[groups] / np.bincount(groups)[groups, None]
+    return moved
+
+
+def stroke(points: np.ndarray, closed: bool, width: float) -> list[np.ndarray]:
+    """The loops round a band along a polyline (N, 2), with the band on their left."""
+    right, left = offset(points, closed, -width / 2), offset(points, closed, width / 2)[::-1]
+    return [right, left] if closed else [np.vstack([right, left])]

@@ -1,0 +1,130 @@
+"""What lathes, extrusions and sweeps share: they are drawn with curves.
+
+The *drawing* is the shape that the curves give, in their own units. It reaches `extent` from the
+origin, and is stretched from there to `size`.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, ClassVar, Self
+
+from ..errors import AissrError
+from ..lazy import np
+from ..meshes import curves
+from ..meshes.lofts import Island, Skin, sewn
+from ..meshes.triangles import Mesh
+from .base import Primitive
+from .sliders import SIZE, Slider, numbers
+
+MOST_CONTROLS = 1000  # points, in all of a kind's curves
+RESOLUTIONS = (2, 3, 4, 6, 8, 12, 16)  # that `tessellated` picks from
+SAG = 0.15  # of an arc's chords at resolution 1, as a share of the half-diagonal
+
+WALL = Slider("wall", "wall", "The wall's thickness. 0 is solid", 0, 1e30, unit="length")
+SIDES = Slider(
+    "sides", "sides", "Of the cross-section, where it is not round", 3, 128, unit="count"
+)
+CORNERS = Slider("corners", "corners", "Of the cross-section: 0 is crisp, and 1 a circle", 0, 1)
+
+
+@dataclass(frozen=True)
+class Drawn(Primitive):
+    columns: ClassVar[int] = 3  # in a control point, the last of which marks an arc's
+
+    curves: tuple[Any, ...]  # each is rows of control points, kept as tuples: see `meshes.curves`
+    extent: tuple[float, ...]
+    closed: bool = False  # whether each curve's end is joined to its start
+    wall: float = 0.0
+    taper: tuple[float, ...] = (0.0, 0.0)
+    bend: tuple[float, ...] = (0.0, 0.0)
+    resolution: int = 8
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.curves, tuple | list) or not isinstance(self.closed, bool):
+            raise AissrError("curves must be a list, and closed true or false")
+        controls = [numbers("a curve", curve) for curve in self.curves]
+        if not controls or any(c.shape[1:] != (self.columns,) or len(c) < 2 for c in controls):
+            raise AissrError(f"a {self.type} needs curves of two or more rows of {self.columns}")
+        if sum(map(len, controls)) > MOST_CONTROLS:
+            raise AissrError(f"a {self.type} may have at most {MOST_CONTROLS} control points")
+        if not all(np.ptp(c[:, :-1][:, :3], axis=0).any() for c in controls):
+            raise AissrError(f"a curve of a {self.type} lies in one point")
+        object.__setattr__(self, "curves", tuple(tuple(map(tuple, c.tolist())) for c in controls))
+        object.__setattr__(self, "extent", replace(SIZE, field="extent").checked(self.extent))
+
+    @abstractmethod
+    def islands(self) -> list[Island]:
+        """The drawing's outward faces."""
+
+    @abstractmethod
+    def lifted(self, controls: np.ndarray) -> np.ndarray:
+        """Where control points (N, columns) lie in the drawing (N, 3)."""
+
+    @abstractmethod
+    def dropped(self, points: np.ndarray) -> np.ndarray:
+        """The inverse of `lifted`: the first columns of control points."""
+
+    def handles(self) -> list[np.ndarray]:
+        """Where each curve's control points lie on the part (N, 3)."""
+        return [self.surface(self.lifted(np.array(curve)) / self.extent) for curve in self.curves]
+
+    def in_drawing(self, points: np.ndarray) -> np.ndarray:
+        """(N, 3) from the part's space."""
+        return self.deformation.undo(points) * self.extent
+
+    def polylines(self) -> list[np.ndarray]:
+        tolerance = SAG / self.resolution**2 * math.hypot(*self.extent)
+        return [curves.polyline(np.array(curve), self.closed, tolerance) for curve in self.curves]
+
+    def loops(self) -> list[np.ndarray]:
+        """Round the plane figure of the curves, with the material on their left. The first curve
+        is its outline and the others are holes, unless they have a wall."""
+        lines = self.polylines()
+        if self.wall:
+            closed = [self.closed and len(line) > 2 for line in lines]
+            lines = [line if curves.signed_area(line) >= 0 else line[::-1] for line in lines]
+            pairs = zip(lines, closed, strict=True)
+            return [loop for line, ring in pairs for loop in curves.stroke(line, ring, self.wall)]
+        lines = [self.completed(line) for line in lines]
+        wanted = (curves.signed_area(line) * (-1 if i else 1) > 0 for i, line in enumerate(lines))
+        return [line if good else line[::-1] for line, good in zip(lines, wanted, strict=True)]
+
+    def completed(self, line: np.ndarray) -> np.ndarray:
+        """The loop that a polyline (N, 2) with no wall encloses."""
+        return line
+
+    def levels(self) -> np.ndarray:
+        """The heights in the drawing at which a bend needs loops."""
+        count = math.ceil(math.sqrt(math.hypot(*self.bend)) * self.resolution / 1.2)
+        return np.linspace(-1, 1, count + 1)[1:-1] * self.extent[2]
+
+    def grid(self) -> Mesh:
+        skin = _skin(self)
+        return skin.vertices / self.extent, skin.faces
+
+    def uvs(self, positions: np.ndarray) -> np.ndarray:
+        return _skin(self).uvs
+
+    @property
+    def length_unit(self) -> float:
+        return float(np.median(np.divide(self.size, self.extent)))
+
+    def tessellated(self, tolerance: float) -> Self:
+        enough = (r for r in RESOLUTIONS if SAG / r**2 * math.hypot(*self.size) < 1.5 * tolerance)
+        return replace(self, resolution=next(enough, RESOLUTIONS[-1]))
+
+    def scaled(self, factor: float) -> Self:
+        fields = ["size", "extent", *(s.field for s in self.sliders if s.unit == "length")]
+        lengths = {name: np.multiply(getattr(self, name), factor).tolist() for name in fields}
+        rows = [np.multiply(c, [factor] * (self.columns - 1) + [1]) for c in self.curves]
+        return replace(self, curves=tuple(rows), **lengths)
+
+
+@lru_cache(maxsize=128)
+def _skin(kind: Drawn) -> Skin:
+    return sewn(kind.islands())
