@@ -189,7 +189,8 @@ def _shown_objects() -> list[Object]:
     layer.update()
     shapes = {bone.custom_shape for obj in layer.objects if obj.pose for bone in obj.pose.bones}
     rendered = set(_rendered(layer.layer_collection.collection)) - shapes
-    return [obj for obj in layer.objects if obj in rendered and obj.visible_get()]
+    shown = (obj for obj in layer.objects if obj in rendered and obj.visible_get())
+    return sorted(shown, key=lambda obj: obj.name_full)  # FBX's importer has no fixed order
 
 
 def _rendered(collection: Collection) -> Iterator[Object]:

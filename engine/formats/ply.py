@@ -2,6 +2,9 @@
 
 import re
 import shutil
+from contextlib import suppress
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -13,6 +16,7 @@ from ..errors import AissrError
 from ..meshes.polygons import check_indices, triangulate_lists, triangulate_strips
 from ..prepare.origin import single_unless_far
 from ..prepare.pieces import Shape
+from .tables import read_lists, take
 from .welding import valid_triangles
 
 LONGEST_HEADER = 1 << 20
@@ -21,7 +25,10 @@ CORNERS = ("vertex_indices", "vertex_index")
 
 def read_ply(path: Path) -> Shape:
     with TemporaryFile() as copy:
-        _copy_plainly(path, copy)
+        header = _copy_plainly(path, copy)
+        with suppress(PlyParseError, ValueError, AissrError):  # plyfile then names the fault
+            if "format ascii" in header and (shape := _read_plain_text(header, copy)):
+                return shape
         try:
             tables = {element.name: element.data for element in _parse(copy)}
         except (PlyParseError, ValueError, OverflowError) as error:
@@ -40,8 +47,34 @@ def read_ply(path: Path) -> Shape:
     return vertices, None
 
 
-def _copy_plainly(path: Path, copy: IO[bytes]) -> None:
-    """plyfile takes only ASCII, and neither spare white space nor a locale's numbers."""
+def _read_plain_text(header: str, file: IO[bytes]) -> Shape | None:
+    """Vertices and then faces as two tables, since plyfile reads text number by number."""
+    counts = re.findall(r"(?m)^element\s+(\w+)\s+(\d+)$", header)
+    empty = PlyData.read(
+        BytesIO(re.sub(r"(?m)^(element\s+\w+\s+)\d+$", r"\g<1>0", header).encode())
+    )
+    used = [(name, int(count)) for name, count in counts if int(count)]
+    if [name for name, _ in used] not in (["vertex"], ["vertex", "face"]):
+        return None
+    if len(used) == 2 and not any(own.name in CORNERS for own in empty["face"].properties[:1]):
+        return None
+    names = [own.name for own in empty["vertex"].properties]
+    file.seek(0)
+    rows = islice((row.decode("ascii") for row in file), header.count("\n"), None)
+    blocks = []
+    for block in take(rows, used[0][1], "vertices"):
+        if (table := np.loadtxt(block, ndmin=2, comments=None)).shape[1] != len(names):
+            return None
+        blocks.append(table[:, [names.index(axis) for axis in "xyz"]])
+    vertices = single_unless_far(np.concatenate(blocks))
+    if len(used) == 1:
+        return vertices, None
+    found = [triangulate_lists(vertices, *read_lists(b)) for b in take(rows, used[1][1], "faces")]
+    return vertices, valid_triangles(np.concatenate(found))
+
+
+def _copy_plainly(path: Path, copy: IO[bytes]) -> str:
+    """Gives the header. plyfile takes only ASCII, with no spare spaces and no decimal commas."""
     with path.open("rb") as file:
         if not (end := re.search(rb"\send_header[ \t]*(\r\n?|\n)", file.read(LONGEST_HEADER))):
             raise AissrError("the file is truncated: its header has no end")
@@ -51,12 +84,13 @@ def _copy_plainly(path: Path, copy: IO[bytes]) -> None:
         if "format ascii" not in header:
             copy.write(header.encode())
             shutil.copyfileobj(file, copy)
-            return
+            return header
         # Survey coordinates are often declared as float, but have a double's digits.
         copy.write(re.sub(r"property float(32)? ", "property double ", header).encode())
         while block := file.read(1 << 22) + file.readline():
             rows = re.sub(rb"1\.#\w+", b"nan", block.replace(b",", b".")).splitlines()
-            copy.writelines(row + b"\n" for row in rows if row.strip())
+            copy.write(b"".join(row + b"\n" for row in rows if row.strip()))
+    return header
 
 
 def _parse(file: IO[bytes]) -> PlyData:

@@ -217,6 +217,8 @@ def test_a_scan_at_survey_coordinates_with_a_row_of_zeros_gives_the_table_in_pla
     cloud = trimesh.sample.sample_surface(far, 3000, seed=0)[0]
     np.savetxt(command.library / "scan.xyz", np.r_[cloud, [(0, 0, 0)]], "%.4f")
     message = command.run("--colliders", "godot", "--preview").files["scan.xyz"]["message"]
-    assert "left out a point" in message and "colliders' origin is at (500000, " in message
-    parts = trimesh.load_mesh(command.out / "scan.glb").vertices[:, [0, 2, 1]] * (1, -1, 1)
-    assert abs([parts.min(0), parts.max(0)] - far.bounds).max() < 0.1
+    assert "left out a point" in message
+    origin = np.array(message.partition("colliders' origin is at (")[2][:-1].split(","), float)
+    for name, at in (("scan.glb", 0), ("scan.godot.glb", origin)):
+        parts = trimesh.load_mesh(command.out / name).vertices[:, [0, 2, 1]] * (1, -1, 1) + at
+        assert abs([parts.min(0), parts.max(0)] - far.bounds).max() < 0.1

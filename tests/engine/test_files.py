@@ -34,12 +34,43 @@ def read(tmp_path, name, text):
         "1 0.5 -1 2\n2 3 4.25 -5\n3 0.006 7 8\n",
         "Scan 3 of 12\n0.5 -1 2\n3 4.25 -5\n0.006 7 8\n",
         "2\n0.5 -1 2\n3 4.25 -5\n1\n0.006 7 8\n",
+        "ID,X,Y,Z\n1,0.5,-1,2\n2,3,4.25,-5\n3,0.006,7,8\nTotal,3.506,10.25,5\nMean,1.2,3.4,1.7\n",
+        "0.5 -1 2\n3 4.25 -5\n0.006 7 8\nSum: 3.506 10.25 5\n",
+        "Id,X_m,Y_m,Z_m\n70,0.5,-1,2\n12,3,4.25,-5\n31,0.006,7,8\n",
+        "Point ID X Y Z\n70 0.5 -1 2\n12 3 4.25 -5\n31 0.006 7 8\n",
+        "ID;X;Y;Z\n70;0.5;-1;2;oak;\n12;3;4.25;-5;oak;\n31;0.006;7;8;ash;\n",
+        '"x" "y" "z"\n"1" 0.5 -1 2\n"2" 3 4.25 -5\n"3" 0.006 7 8\n',  # R
+        '"U","Points:0","Points:1","Points:2"\n0.1,0.5,-1,2\n0.1,3,4.25,-5\n0.2,0.006,7,8\n',
         b"# Caf\xe9 in Latin-1\n0.5 -1 2\n3 4.25 -5\n0.006 7 8\n",
     ],
 )
 def test_reads_xyz_as_scanners_and_spreadsheets_write_it(tmp_path, text):
     points, faces = read(tmp_path, "a.XYZ", text)
     assert points.tolist() == POINTS and faces is None
+
+
+SCAN = np.random.default_rng(0).random((40, 3)).round(4)
+GRID = np.array([(x, y, x * y % 7 / 10) for y in range(4) for x in range(10)])
+
+
+@pytest.mark.parametrize(
+    ("points", "before", "after", "last"),
+    [
+        (SCAN, range(1000, 1200, 5), ",TREE", ""),
+        (SCAN, [*range(1, 39), "CP1", "CP2"], "", ""),
+        (SCAN, [*range(20), *range(20)], ",255", ""),
+        (SCAN, range(40), "", "Summe,{},{},{}".format(*SCAN.sum(0))),
+        (GRID, None, ",255,0,0", ""),
+        (GRID, None, ",0.6,0.1,0.79", ""),
+        (GRID, range(40), "", ""),
+    ],
+)
+def test_an_xyz_with_no_header_loses_its_points_names_and_no_more(
+    tmp_path, points, before, after, last
+):
+    starts = [f"{name}," for name in before] if before else [""] * len(points)
+    lines = [f"{s}{x:g},{y:g},{z:g}{after}\n" for s, (x, y, z) in zip(starts, points, strict=True)]
+    assert read(tmp_path, "a.xyz", "".join(lines) + last)[0].tolist() == points.tolist()
 
 
 @pytest.mark.parametrize(
@@ -80,6 +111,7 @@ def test_a_stray_in_the_first_row_of_an_xyz_is_not_taken_for_a_title(tmp_path):
         ("a.xyz", "x y z\n", "not an XYZ file"),
         ("a.xyz", "x,y,z\nn/a,1,2\n1,2,3\n", "n/a"),
         ("a.xyz", "ID,X,Y\n1,0.5,2\n2,3,4\n", "none for z"),
+        ("a.xyz", "0 0 0.1 0.2 0.3 9\n0 1 0.4 0.5 0.6 9\n", "a scan's rows and columns"),
         ("a.xyz", "1,500;2,250;3,000\n", "decimal comma or a thousands separator"),
         ("a.xyz", "1,234.5;2;3\n", "thousands separator"),
     ],
@@ -158,6 +190,19 @@ def test_a_concave_face_at_survey_coordinates_keeps_its_outline(tmp_path, form):
     else:
         shape = read_dae(tmp_path, dae(points))
     assert (shape[0] == points).all() and covered(*shape) == 5
+
+
+@pytest.mark.parametrize("flag", ["", "7 "], ids=["as two tables", "with plyfile"])
+def test_a_text_ply_may_have_other_properties_in_any_order(tmp_path, flag):
+    header = PLY.format("ascii", *["float"] * 3).replace("vertex 8", "vertex 8\nproperty int id")
+    header = header.replace("face 2", "face 2\nproperty int flag" if flag else "face 2")
+    header = header.replace("end_header", "property uchar red\nend_header")
+    points = "".join(f"9 {x} {y} 0\n" for x, y in U)
+    text = f"{header}{points}{flag}4 0 1 4 5 255\n{flag}3 1 2 3 255\n"
+    vertices, triangles = read(tmp_path, "a.ply", text)
+    assert (vertices[:, :2] == U).all() and triangles.tolist() == [[0, 1, 4], [0, 4, 5], [1, 2, 3]]
+    with pytest.raises(AissrError, match="truncated"):
+        read(tmp_path, "a.ply", text[:-8])
 
 
 def test_reads_a_plys_triangle_strips(tmp_path):

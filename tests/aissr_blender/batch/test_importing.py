@@ -244,6 +244,14 @@ def rig(obj):
     return armature
 
 
+def test_objects_are_read_by_name_whatever_order_the_importer_made_them_in(tmp_path):
+    for name in "cadb":
+        add().name = name
+    path = save(tmp_path / "a.fbx")
+    empty_scene()
+    assert [obj.name for obj in import_file(path, tmp_path, None).objects] == [*"abcd"]
+
+
 def test_the_gltf_importers_bone_shape_is_not_geometry(tmp_path, read):
     rig(add())
     assert same(read(save(tmp_path / "a.glb")))
