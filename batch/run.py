@@ -125,6 +125,7 @@ class Batch:
             and set(self._options.suffixes) <= set(record["suffixes"])
             and all(map(self._folder.has, self._outputs(job, record["suffixes"])))
             and _made_from(path, record)
+            and _unchanged(path.parent, record.get("looks", {}))
         ):
             return None
         given, outputs = str(job.source.given), self._outputs(job, record["suffixes"])
@@ -144,6 +145,7 @@ class Batch:
             "suffixes": list(outcome.files),
             "source": outcome.source,
             "needs": outcome.needs,
+            "looks": outcome.looks,
             "figures": outcome.figures,
             "message": outcome.message,
         }
@@ -160,9 +162,12 @@ class Batch:
 
 def _made_from(path: Path, record: dict[str, Any]) -> bool:
     """Whether the file and those that it needs are as they were for that result."""
-    stamps = {path.name: record["source"], **record["needs"]}
+    return _unchanged(path.parent, {path.name: record["source"], **record["needs"]})
+
+
+def _unchanged(folder: Path, stamps: dict[str, Any]) -> bool:
     try:
-        return all(unchanged(path.parent / name, old) for name, old in stamps.items())
+        return all(unchanged(folder / name, old) for name, old in stamps.items())
     except OSError:  # which converting it will report
         return False
 

@@ -42,7 +42,7 @@ _LACKING = r"(?i)not available|unsupported|not supported|newer version|requires 
 class Imported(NamedTuple):
     objects: list[Object]
     turn: np.ndarray  # (4, 4): from where the importer put them to where they belong
-    needs: list[Path]  # other files that hold its geometry
+    needs: list[Path]  # other files that hold its geometry, or the materials that were asked for
     notes: Sequence[str] = ()
     strays: int = 0  # vertices that are not finite, where the importer may have dropped them
 
@@ -105,7 +105,7 @@ def _import_obj(source: Path, folder: Path, up: str | None, with_looks: bool) ->
     obj = plain_copy(source, folder / "source.obj", with_looks)
     _run(".obj", source if with_looks and not obj.changed else obj.path, with_looks)
     turn = _turn(up, "y") @ translation(TO_Z_UP["y"][:3, :3] @ obj.origin)
-    return Imported(_shown_objects(), turn, [], signs_of_a_cut(obj), obj.strays)
+    return Imported(_shown_objects(), turn, obj.libraries, signs_of_a_cut(obj), obj.strays)
 
 
 def _import_usd(source: Path, folder: Path, up: str | None, with_looks: bool) -> Imported:

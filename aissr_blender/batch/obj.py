@@ -6,7 +6,6 @@ fans concave polygons.
 """
 
 import codecs
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -23,6 +22,9 @@ from .strays import mark_strays
 LOOSE_VERTICES = 16  # a whole OBJ often has a few that no face uses
 _VERTEX = re.compile(r"\n[ \t]*v[ \t]([^\n]*)")
 
+_LIBRARY = re.compile(r"(?m)^mtllib[ \t]+(.+)")
+_COMMAS = re.compile(r"(?m)^[ \t]*(v[tn]|K[ades]|N[is]|d)[ \t].*,.*")
+
 
 @dataclass
 class PlainObj:
@@ -32,21 +34,33 @@ class PlainObj:
     vertices: int = 0  # how many it lists, since the importer drops those that no face uses
     strays: int = 0  # how many of those are not finite
     last_line: str = ""  # if no line break follows it
+    libraries: list[Path] = field(default_factory=list)  # of materials
 
 
 def plain_copy(source: Path, copy: Path, with_looks: bool) -> PlainObj:
-    """The copy has no .mtl or textures beside it, so those are loaded only `with_looks`."""
-    reachable = with_looks and source.drive == copy.drive
-    there = os.path.relpath(source.parent, copy.parent) if reachable else ""
+    """`with_looks` keeps vertex colours, and puts its materials in one .mtl beside the copy."""
     with source.open("rb") as file:
         obj = PlainObj(copy, changed=file.read(3) == codecs.BOM_UTF8)
     with copy.open("w", encoding="utf-8", newline="\n") as writer:
         for block in _blocks(source):
             obj.last_line = block.rpartition("\n")[2].strip()
-            if there:
-                block = re.sub(r"(?m)^mtllib +", lambda _: f"mtllib {there}/", block)
-            writer.write(_plain(f"\n{block}\n", obj))
+            if with_looks:
+                names = (name.strip().strip('"') for name in _LIBRARY.findall(block))
+                obj.libraries += [source.parent / name.replace("\\", "/") for name in names]
+                block = _LIBRARY.sub(f"mtllib {copy.stem}.mtl", _with_decimal_points(block))
+            writer.write(_plain(f"\n{block}\n", obj, with_looks))
+    if with_looks:
+        obj.libraries.append(source.with_suffix(".mtl"))  # which Blender loads unasked
+        with copy.with_suffix(".mtl").open("w", encoding="utf-8") as writer:
+            for library in filter(Path.is_file, dict.fromkeys(obj.libraries)):
+                with open_text(library) as reader:
+                    writer.write(_with_decimal_points(reader.read()) + "\n")
     return obj
+
+
+def _with_decimal_points(text: str) -> str:
+    """In UVs, normals and materials. Vertices go through `read_columns`."""
+    return _COMMAS.sub(lambda line: line[0].replace(",", "."), text) if "," in text else text
 
 
 def _blocks(source: Path) -> Iterator[str]:
@@ -57,7 +71,7 @@ def _blocks(source: Path) -> Iterator[str]:
             yield block
 
 
-def _plain(text: str, obj: PlainObj) -> str:
+def _plain(text: str, obj: PlainObj, with_looks: bool) -> str:
     if "\\" in text:  # only numbers continue a line
         text = re.sub(r"\\[ \t]*\n(?=[ \t]*[-+.\d])", " ", text)
         text, ends = re.subn(r"\\+[ \t]*\n", "\n", text)
@@ -73,7 +87,11 @@ def _plain(text: str, obj: PlainObj) -> str:
     points = read_columns(rows) - obj.origin
     obj.changed = True
     obj.strays += int((~np.isfinite(points).all(1)).sum())
-    pieces[1::2] = (f"\nv {x!r} {y!r} {z!r}" for x, y, z in mark_strays(points).tolist())
+    plain = [f"\nv {x!r} {y!r} {z!r}" for x, y, z in mark_strays(points).tolist()]
+    if with_looks:
+        colours = (" ".join(row.split()[3:]).replace(",", ".") for row in rows)
+        plain = [f"{row} {colour}" for row, colour in zip(plain, colours, strict=True)]
+    pieces[1::2] = plain
     return "".join(pieces)
 
 

@@ -99,8 +99,11 @@ def collide(
     source: str,
     up: str | None,
     found: dict[str, Any],
-) -> tuple[list[str], list[float]]:
-    """Write each target's files beside the result. Gives their suffixes, and their origin."""
+) -> tuple[list[str], list[float], list[str]]:
+    """Write each target's files beside the result.
+
+    Gives their suffixes, their origin, and the textures and material files that they were made of.
+    """
     from ...engine.colliders.bodies import bodies_of  # most batches need none of these
     from ..export.files import WITH_SOURCE, collider_files
     from .materials import source_meshes
@@ -108,12 +111,14 @@ def collide(
     path, title = Path(result), stem.encode(errors="replace").decode()
     near, origin = _near(Abstraction.from_json(path.read_bytes()))  # physics is in single precision
     bodies = bodies_of(near, [o or title for o in owners])
-    suffixes = []
+    suffixes, needs = [], []
     remove_objects()
     try:
         shown = {}
         if WITH_SOURCE.keys() & targets:
-            meshes = source_meshes(Path(source), path.parent, up, found, translation(-origin))
+            move = translation(-origin)
+            meshes, files = source_meshes(Path(source), path.parent, up, found, move)
+            needs = [str(file) for file in files if not file.is_relative_to(path.parent)]
             shown = {owner or title: own for owner, own in meshes.items()}
         for target in targets:
             for suffix, content in collider_files(target, stem, bodies, shown).items():
@@ -127,7 +132,7 @@ def collide(
             bpy.ops.wm.save_mainfile(compress=True)
     finally:
         empty_scene()
-    return suffixes, origin.tolist()
+    return suffixes, origin.tolist(), needs
 
 
 def draw(result: str, shapes: list[dict[str, Any]], path: str) -> None:

@@ -33,6 +33,7 @@ class Outcome:
     figures: dict[str, Any] = field(default_factory=dict)  # parts, kinds, fit and flaws
     source: Stamp | None = None  # as it was before it was read
     needs: dict[str, Stamp | None] = field(default_factory=dict)  # relative to the source's folder
+    looks: dict[str, Stamp | None] = field(default_factory=dict)  # likewise, its textures
     seconds: float = 0.0
 
 
@@ -86,7 +87,7 @@ class Converter:
         before = stamp(source)
         self._work.mkdir(parents=True)
         found = self._read(source)
-        needs = {_relative(path, source.parent): stamp(Path(path)) for path in found["needs"]}
+        needs = _stamps(found["needs"], source.parent)
 
         abstraction, owners, notes, worst = self._solve(found["shapes"])
         notes = found["notes"] + notes
@@ -108,9 +109,11 @@ class Converter:
                 owners=owners,
                 flip_mirrors=options.flip_mirrors,
             )
-        suffixes = options.suffixes
+        suffixes, looks = options.suffixes, {}
         if options.colliders:
-            written, origin = self._blender.call(
+            if source.suffix.lower() == ".dae":
+                notes += self._add_collada_looks(source, found)
+            written, origin, textures = self._blender.call(
                 "making its colliders",
                 self._timeout,
                 "collide",
@@ -123,6 +126,7 @@ class Converter:
                 found=found,
             )
             suffixes += written
+            looks = _stamps(textures, source.parent)
             if any(origin):
                 place = ", ".join(f"{value:.10g}" for value in origin)
                 notes.append(f"the colliders' origin is at ({place})")
@@ -142,7 +146,7 @@ class Converter:
             "flaws": [vars(flaw) for flaw in abstraction.flaws],
             "worst_flaw": round(worst, 4),
         }
-        return Outcome("; ".join(notes), files, figures, before, needs)
+        return Outcome("; ".join(notes), files, figures, before, needs, looks)
 
     def _read(self, source: Path) -> dict[str, Any]:
         """Blender finds no shapes in a file that it leaves to the engine."""
@@ -155,6 +159,17 @@ class Converter:
         if "shapes" in found:
             return found | {"imported": True}
         return self._engine.call("reading it", self._timeout, "read", **arguments) | found
+
+    def _add_collada_looks(self, source: Path, found: dict[str, Any]) -> list[str]:
+        """Gives notes: a fault in its materials does not fail a file."""
+        arguments = {"source": source, "folder": self._work}
+        try:
+            found["collada"] = self._engine.call(
+                "reading its materials", self._timeout, "collada_looks", **arguments
+            )
+        except AissrError as error:
+            return [f"the colliders' files lack its materials: {error}"]
+        return []
 
     def _solve(self, shapes: list[Any]) -> tuple[Abstraction, list[str | None], list[str], float]:
         """The parts together, each one's source object, what was left out, and the worst flaw."""
@@ -211,6 +226,10 @@ def _assemble(solved: list[tuple[Abstraction, Any]]) -> tuple[Abstraction, list[
     relations = None if any(shape.relations is None for shape, _ in solved) else joints
     scene = replace(solved[0][0], kinds=kinds, parts=parts, fit=fit, relations=relations)
     return replace(scene, flaws=worst_first(flaws)), owners
+
+
+def _stamps(paths: list[str], folder: Path) -> dict[str, Stamp | None]:
+    return {_relative(path, folder): stamp(Path(path)) for path in paths}
 
 
 def _relative(path: str, folder: Path) -> str:

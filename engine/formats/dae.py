@@ -8,6 +8,7 @@ from functools import cache
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
@@ -25,26 +26,26 @@ from .tables import read_columns
 MAX_INSTANCES = 1_000_000
 # A fault in one of these, such as a missing effect, would cost the geometry too.
 UNUSED = {
-    *("bind_material", "contributor", "extra", "instance_camera", "instance_light", "lines"),
-    *("linestrips", "library_animations", "library_cameras", "library_effects"),
-    *("library_images", "library_lights", "library_materials"),
+    *("contributor", "extra", "instance_camera", "instance_light", "lines", "linestrips"),
+    *("library_animations", "library_cameras", "library_lights"),
 }
+LOOKS = {"library_effects", "library_images", "library_materials"}
+
+
+class Instance(NamedTuple):
+    matrix: np.ndarray
+    geometry: Geometry
+    element: ElementTree.Element  # which binds its materials
 
 
 def read_collada(path: Path) -> Scene:
     try:
-        document = Collada(_geometry_only(path))
-        if not (shown := document.scene or next(iter(document.scenes), None)):
-            raise AissrError("it has no visual scene")
-        metres = np.diag([document.assetInfo.unitmeter or 1] * 3 + [1])
-        found = list(islice(_instances(shown.nodes, metres, "Node"), MAX_INSTANCES + 1))
-        if len(found) > MAX_INSTANCES:
-            raise AissrError(f"its instances are over the limit of {MAX_INSTANCES:,}")
-        objects: dict[str | None, list[Piece]] = {}
+        document = Collada(without(path, UNUSED | LOOKS))
         meshes = cache(lambda geometry: list(_meshes(geometry)))
-        for name, matrix, geometry in found:
-            name = f"{name}.{len(objects):03}" if name in objects else name
-            objects[name] = [Piece(matrix, *arrays) for arrays in meshes(geometry)]
+        objects: dict[str | None, list[Piece]] = {
+            name: [Piece(own.matrix, *arrays) for arrays in meshes(own.geometry)]
+            for name, own in instances(document).items()
+        }
     except DaeUnsupportedError as error:
         raise AissrError(f"it uses a part of Collada that cannot be read: {error.msg}") from error
     except (DaeError, ElementTree.ParseError, RecursionError) as error:
@@ -54,18 +55,34 @@ def read_collada(path: Path) -> Scene:
     return objects, document.assetInfo.upaxis[0].lower()
 
 
-def _geometry_only(path: Path) -> BytesIO:
+def without(path: Path, tags: set[str]) -> BytesIO:
     root = ElementTree.parse(path).getroot()
     if root.find(".//{*}skew") is not None:
         raise DaeUnsupportedError("<skew>")
     for parent in root.iter():
-        parent[:] = [child for child in parent if child.tag.rpartition("}")[2] not in UNUSED]
+        parent[:] = [child for child in parent if child.tag.rpartition("}")[2] not in tags]
+    for binding in root.findall(".//{*}bind_material"):
+        binding.tag = "bound"  # or pycollada drops the geometry of a missing material
     return BytesIO(ElementTree.tostring(root))
+
+
+def instances(document: Collada) -> dict[str, Instance]:
+    """What its scene shows, each under a name of its own."""
+    if not (shown := document.scene or next(iter(document.scenes), None)):
+        raise AissrError("it has no visual scene")
+    metres = np.diag([document.assetInfo.unitmeter or 1] * 3 + [1])
+    found = list(islice(_instances(shown.nodes, metres, "Node"), MAX_INSTANCES + 1))
+    if len(found) > MAX_INSTANCES:
+        raise AissrError(f"its instances are over the limit of {MAX_INSTANCES:,}")
+    named: dict[str, Instance] = {}
+    for name, instance in found:
+        named[f"{name}.{len(named):03}" if name in named else name] = instance
+    return named
 
 
 def _instances(
     nodes: list[scene.SceneNode], matrix: np.ndarray, name: str
-) -> Iterator[tuple[str, np.ndarray, Geometry]]:
+) -> Iterator[tuple[str, Instance]]:
     """A skin is read in its bind pose, and a morph as its base."""
     for node in nodes:
         if isinstance(node, scene.NodeNode):
@@ -76,11 +93,12 @@ def _instances(
                 own = own @ _matrix(transform)
             yield from _instances(node.children, own, node.name or node.id or name)
         elif isinstance(node, scene.GeometryNode):
-            yield name, matrix, node.geometry
+            yield name, Instance(matrix, node.geometry, node.xmlnode)
         elif isinstance(deformer := node.controller, controller.Skin):
-            yield name, matrix @ deformer.bind_shape_matrix, deformer.geometry
+            bound = matrix @ deformer.bind_shape_matrix
+            yield name, Instance(bound, deformer.geometry, node.xmlnode)
         else:
-            yield name, matrix, deformer.source_geometry
+            yield name, Instance(matrix, deformer.source_geometry, node.xmlnode)
 
 
 def _matrix(transform: scene.Transform) -> np.ndarray:
@@ -95,10 +113,14 @@ def _matrix(transform: scene.Transform) -> np.ndarray:
 def _meshes(geometry: Geometry) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     if not (primitives := geometry.primitives):
         return
-    source = primitives[0].sources["VERTEX"][0][4]
-    vertices = _numbers(source.xmlnode.find("{*}float_array")).reshape(-1, 3)
+    vertices = vertices_of(geometry)
     if found := [own for faces in primitives for own in _triangles(faces, vertices)]:
         yield vertices, np.concatenate(found, dtype=np.int32)
+
+
+def vertices_of(geometry: Geometry) -> np.ndarray:
+    source = geometry.primitives[0].sources["VERTEX"][0][4]
+    return _numbers(source.xmlnode.find("{*}float_array")).reshape(-1, 3)
 
 
 def _triangles(faces: TriangleSet | Polylist, vertices: np.ndarray) -> Iterator[np.ndarray]:
@@ -106,8 +128,13 @@ def _triangles(faces: TriangleSet | Polylist, vertices: np.ndarray) -> Iterator[
         yield faces.vertex_index
     elif len(faces):
         yield triangulate_lists(vertices, faces.vertex_index, faces.vcounts)
+    yield from holed_faces(faces, vertices)
+
+
+def holed_faces(faces: TriangleSet | Polylist, vertices: np.ndarray) -> Iterator[np.ndarray]:
+    """The triangles of each polygon with holes, which pycollada passes over."""
     offset = faces.sources["VERTEX"][0][0]
-    for polygon in faces.xmlnode.findall("{*}ph"):  # with holes, which pycollada passes over
+    for polygon in faces.xmlnode.findall("{*}ph"):
         rings = [_numbers(ring).astype(int)[offset :: faces.nindices] for ring in polygon]
         yield triangulate_rings(vertices, rings)
 

@@ -21,7 +21,7 @@ COMPRESSIONS = ("draco", "meshopt")  # which trimesh lacks
 
 class Gltf(NamedTuple):
     tree: dict[str, Any]
-    buffers: list[bytes | memoryview]
+    buffers: list[bytes | bytearray | memoryview]
     needs: list[Path]  # other files that hold its geometry
     marked: bool  # with a byte-order mark
 
@@ -76,7 +76,7 @@ def blender_misreads(gltf: Gltf) -> bool:
     size = 0.0
     for mesh in gltf.tree.get("meshes", []):
         for primitive in mesh["primitives"]:
-            if len(points := _positions(gltf, primitive["attributes"].get("POSITION"))):
+            if len(points := positions(gltf, primitive["attributes"].get("POSITION"))):
                 if not np.isfinite(reach := abs(points).max()):
                     return True
                 size = max(size, reach)
@@ -86,7 +86,7 @@ def blender_misreads(gltf: Gltf) -> bool:
     return gltf.marked or distance > min(SURVEY, max(SURVEY / 100, FAR * size))
 
 
-def _positions(gltf: Gltf, index: int | None) -> np.ndarray:
+def positions(gltf: Gltf, index: int | None) -> np.ndarray:
     """No rows, unless they are plain floats."""
     accessor = {} if index is None else gltf.tree["accessors"][index]
     if accessor.get("componentType") == FLOAT and "bufferView" in accessor:
@@ -98,6 +98,17 @@ def _positions(gltf: Gltf, index: int | None) -> np.ndarray:
     return np.zeros((0, 3))
 
 
+def node_names(tree: dict[str, Any]) -> list[str]:
+    """One for each node, with none twice."""
+    names: dict[str, None] = {}
+    for index, node in enumerate(tree.get("nodes", [])):
+        name = node.get("name") or "Node"
+        while name in names:
+            name = f"{name}.{index:03}"
+        names[name] = None
+    return list(names)
+
+
 def read_gltf(path: Path) -> Scene:
     """Skins are in their bind pose."""
     import trimesh  # Blender imports this module, and lacks it
@@ -105,6 +116,9 @@ def read_gltf(path: Path) -> Scene:
     tree, buffers, _, _ = open_gltf(path)
     files = {str(index): bytes(buffer) for index, buffer in enumerate(buffers)}
     tree["buffers"] = [{"uri": name, "byteLength": len(data)} for name, data in files.items()]
+    names = {f"n{index}n": name for index, name in enumerate(node_names(tree))}
+    for node, key in zip(tree.get("nodes", []), names, strict=True):
+        node["name"] = key
     text = BytesIO(json.dumps(tree).encode())
     scene = trimesh.load_scene(text, "gltf", files, process=False, skip_materials=True)  # type: ignore[arg-type]
     arrays = {
@@ -112,5 +126,10 @@ def read_gltf(path: Path) -> Scene:
         for name, shown in scene.geometry.items()
         if isinstance(shown, trimesh.Trimesh | trimesh.PointCloud)
     }
-    nodes = ((node, *scene.graph[node]) for node in scene.graph.nodes_geometry)
-    return {node: [Piece(m, *arrays[name])] for node, m, name in nodes if name in arrays}, "y"
+    objects: dict[str | None, list[Piece]] = {}
+    for node in scene.graph.nodes_geometry:
+        matrix, geometry = scene.graph[node]
+        if geometry in arrays:  # a mesh with several materials has a child node for each
+            name = names.get(node) or names[scene.graph.transforms.parents[node]]
+            objects.setdefault(name, []).append(Piece(matrix, *arrays[geometry]))
+    return objects, "y"

@@ -53,6 +53,9 @@ def test_every_target_is_written_with_the_source_and_a_lost_mesh_is_made_again(c
     assert sorted(command.run(*flags).status.values()) == ["done", "skipped"]
     assert (command.out / min(meshes)).exists()
 
+    Image.new("RGB", (4, 4), "white").save(command.library / "wood.png")
+    assert command.run(*flags).status == {"a & b.obj": "done", "a & b.godot.off": "skipped"}
+
 
 def test_each_object_is_a_body_and_stands_upright_with_its_source(command):
     scene = trimesh.Scene()
