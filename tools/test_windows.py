@@ -27,7 +27,9 @@ WINE = {
     "LC_ALL": "C.UTF-8",
     "WINEARCH": "win64",
     "WINEDEBUG": "-all",
-    "WINEDLLOVERRIDES": "mscoree=;mshtml=;winemenubuilder.exe=;winedbg.exe=d;ucrtbase=n,b",
+    # No pop-ups, and Microsoft's C runtime: with Wine's, some of torch's C++ exceptions crash.
+    "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=d;"
+    "ucrtbase,vcruntime140,vcruntime140_1,msvcp140=n,b",
     "KMP_AFFINITY": "disabled",  # Intel's OpenMP cannot read Wine's processors
 }
 
