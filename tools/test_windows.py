@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from contextlib import suppress
 from email import message_from_bytes
 from pathlib import Path
 
@@ -46,19 +47,19 @@ def pip(job: str, *arguments: str | Path) -> None:
 def wine(folder: Path, *command: str | Path, **settings: str) -> int:
     """Through a pipe, since Python does not start with Wine's console or a file as its output."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PIP_", "PYTHON", "TMP"))}
-    with subprocess.Popen(
+    relay = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
+    code = subprocess.call(
         ["wine", *command],
         cwd=folder,
         env=inherited | WINE | {"WINEPREFIX": str(folder / "prefix")} | settings,
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
+        stdout=relay.stdin,
         stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    ) as process:
-        for line in process.stdout or ():
-            print(line, end="", flush=True)
-    return process.returncode
+    )
+    with suppress(subprocess.TimeoutExpired):  # Wine's services may keep the pipe open
+        relay.communicate(timeout=2)
+    relay.kill()
+    return code
 
 
 def set_up_wine(folder: Path) -> None:
@@ -130,6 +131,7 @@ def main() -> int:
     code = wine(folder, python, *pytest, "-v", "tests/windows", *options, **settings)
     if args.engine and not code:
         engine = extensions / ".user/user_default/aissr/engine/Scripts/python.exe"
+        shutil.copytree(ROOT / "training", extensions / "user_default/aissr/training")  # for shapes
         path += f";Z:{python.parent}/Lib/site-packages"
         tests = "tests/engine", "--ignore-glob", "*test_colliders.py"  # which needs MuJoCo
         code = wine(folder, engine, *pytest, "-q", *tests, *options, PYTHONPATH=path)
