@@ -8,7 +8,7 @@ from typing import Any
 from ..engine.colliders.targets import COLLIDERS
 from ..engine.errors import AissrError
 from ..engine.registry import METHODS
-from ..engine.settings import ABSTRACTIONS, DEVICES, MOST_PARTS, Settings
+from ..engine.settings import ABSTRACTIONS, DEVICES, INTERIORS, MOST_PARTS, Settings
 from .formats import INPUTS, OUTPUTS, PICTURE
 
 SETTING_FLAGS: dict[str, dict[str, Any]] = {
@@ -20,6 +20,7 @@ SETTING_FLAGS: dict[str, dict[str, Any]] = {
         "default": ",".join(Settings.shapes),
         "help": "the part types that may be used, with commas",
     },
+    "interior": {"choices": INTERIORS, "help": "whether sealed space is kept or filled"},
     "link_repeats": {"help": "make repeated parts share one mesh"},
     "abstraction": {"choices": ABSTRACTIONS, "help": "which result the network method gives"},
     "proposals": {"help": "let the search for parts try the network's parts too"},

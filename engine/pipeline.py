@@ -17,6 +17,7 @@ from .fit.refine import Progress
 from .methods.finish import finish, normalised
 from .methods.weights import network_of
 from .ops.batching import run_batched
+from .prepare.interior import with_interior
 from .prepare.source import Source, clean
 from .prepare.surface import Surface, outer_surface
 from .registry import METHODS
@@ -47,7 +48,8 @@ def run(
 
 def _run(source: Source, surface: Surface, report: Progress, settings: Settings) -> Abstraction:
     method = import_module(f".methods.{METHODS[settings.method].module}", __package__)
-    result = finish(method.abstract(source, surface, settings, report), source, surface)
+    draft = method.abstract(source, surface, settings, report)
+    result = finish(draft, source, surface, settings.interior != "fill")
     return result if settings.link_repeats else result.unlinked()
 
 
@@ -90,8 +92,11 @@ def refit(
     source, surface = _prepare(vertices, faces, report)
 
     def job(settings: Settings) -> Abstraction:
-        prepared = PreparedShape.of(source, surface, choose_device(settings.device))
-        return finish(refitting.refit(prepared, normalised(start, source), report), source, surface)
+        own = "interior" in METHODS[settings.method].settings
+        lined = with_interior(source, surface, settings.interior) if own else surface
+        prepared = PreparedShape.of(source, lined, choose_device(settings.device))
+        draft = refitting.refit(prepared, normalised(start, source), report)
+        return finish(draft, source, surface, settings.interior != "fill")
 
     return on_quicker_device(job, settings, partial(report, 0.0))
 

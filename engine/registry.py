@@ -21,7 +21,7 @@ METHODS = {
         number=0,
         module="refined",
         network="network",
-        settings=("detail", "shapes"),
+        settings=("detail", "shapes", "interior"),
     ),
     "network": Method(
         title="Network",

@@ -9,6 +9,7 @@ from .primitives import PART_TYPES
 from .registry import METHODS
 
 ABSTRACTIONS = ("repeated", "semantic", "instance")
+INTERIORS = ("auto", "keep", "fill")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 SHAPES = tuple(type for type, primitive in PART_TYPES.items() if primitive.searched)
 MOST_PARTS = 1024
@@ -34,9 +35,15 @@ class Settings:
     refine: bool = True  # False gives the cuboid or Neural Parts network's own output
     parts: int = 0  # exactly so many neural parts, within the cap; 0 leaves it to `detail`
     shapes: tuple[str, ...] = SHAPES  # the part types that the default method may use
+    interior: str = "auto"  # whether the default method keeps sealed space
 
     def __post_init__(self) -> None:
-        choices = {"method": (*METHODS,), "abstraction": ABSTRACTIONS, "device": DEVICES}
+        choices = {
+            "method": (*METHODS,),
+            "abstraction": ABSTRACTIONS,
+            "device": DEVICES,
+            "interior": INTERIORS,
+        }
         for name, allowed in choices.items():
             if (value := getattr(self, name)) not in allowed:
                 raise AissrError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")

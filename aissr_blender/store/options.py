@@ -9,7 +9,14 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import OperatorProperties, Scene
 
 from ...engine.registry import METHODS
-from ...engine.settings import ABSTRACTIONS, MOST_NEURAL_PARTS, MOST_PARTS, SHAPES, Settings
+from ...engine.settings import (
+    ABSTRACTIONS,
+    INTERIORS,
+    MOST_NEURAL_PARTS,
+    MOST_PARTS,
+    SHAPES,
+    Settings,
+)
 from .preferences import preferences
 
 # A name, a tooltip, and the number that a .blend stores, which must never change.
@@ -18,6 +25,9 @@ _CHOICES = {
     "repeated": ("Repeated Parts", "Parts of one class share one shape", 0),
     "semantic": ("Semantic", "Each part's shape comes from its class", 1),
     "instance": ("Instance", "Each part has a shape of its own", 2),
+    "auto": ("Auto", "Keep the sealed spaces that the source models, with what stands in them", 0),
+    "keep": ("Keep", "Also keep sealed spaces whose faces point the wrong way", 1),
+    "fill": ("Fill", "Fit only what can be seen from outside", 2),
 }
 _PER_CALL: Any = {"SKIP_SAVE"}
 BLEND_RELATIVE: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
@@ -69,6 +79,7 @@ class Options:
         default=set(SHAPES),
         options=_PER_CALL | {"ENUM_FLAG"},
     )
+    interior: _choice("Interior", INTERIORS)
     link_repeats: BoolProperty(
         name="Link Repeats",
         description="Make repeated parts linked duplicates of one mesh",

@@ -7,7 +7,7 @@ from ..prepare.surface import Surface
 from ..result.flaws import DISCONNECTED, Flaw
 from .config import FLAWS
 from .probes import Probes, points_on
-from .rays import around, cast, inside
+from .rays import around, inside
 
 
 def disconnected(
@@ -20,7 +20,7 @@ def disconnected(
     steps = np.arange(each) * (5**0.5 - 1) / 2 % 1
     rows = ((ends - counts)[:, None] + steps * counts[:, None]).astype(int).ravel()
     points, normals = points_on(vertices[triangles[rows]])
-    hits = cast(parts.occluder, points + FLAWS.clearance * normals, normals)
+    hits = parts.occluder.cast(points + FLAWS.clearance * normals, normals)
     own, other = np.arange(total).repeat(each), np.searchsorted(ends, hits.triangle, "right")
     met = (hits.triangle >= 0) & (own != other)
     touch = met & ((hits.cosine > 0) | (hits.distance < FLAWS.touch))

@@ -6,7 +6,7 @@ from ..prepare.surface import Surface
 from .config import FLAWS
 from .missing import distances
 from .probes import Probes
-from .rays import AROUND, around, cast, fan, inside
+from .rays import AROUND, around, fan, inside
 
 
 def filled(probes: Probes, parts: Surface) -> tuple[np.ndarray, np.ndarray]:
@@ -15,8 +15,8 @@ def filled(probes: Probes, parts: Surface) -> tuple[np.ndarray, np.ndarray]:
     blocked, gap = _blocked(probes, parts)
     probes, gap = probes.only(blocked), gap[blocked]
     places, ways = probes.moved(FLAWS.narrowed * gap)[:, None, None], fan(probes.normals, 6)
-    to_parts = cast(parts.occluder, places, ways).distance  # (N, 2, 6)
-    to_source = cast(probes.occluder, places, ways).distance
+    to_parts = parts.occluder.cast(places, ways).distance  # (N, 2, 6)
+    to_source = probes.occluder.cast(places, ways).distance
     # It goes through if the shortest way out of the parts, on both sides, meets no source.
     rows, shortest = np.arange(len(gap)), to_parts.sum(1).argmin(1)
     clear = to_source > 2 * to_parts + gap[:, None, None] / 2
@@ -31,15 +31,15 @@ def filled(probes: Probes, parts: Surface) -> tuple[np.ndarray, np.ndarray]:
 def covered(source: Surface, parts: Surface) -> np.ndarray:
     """(N, 3) points on the parts that cover a slot in a sheet, which has no walls to probe."""
     points, normals = parts.points, parts.normals
-    chord = cast(parts.occluder, points - FLAWS.clearance * normals, -normals).distance
+    chord = parts.occluder.cast(points - FLAWS.clearance * normals, -normals).distance
     starts, length = points + FLAWS.tolerance * normals, chord + 2 * FLAWS.tolerance
-    free = (cast(source.occluder, starts, -normals).distance > length) & (chord < FLAWS.link)
+    free = (source.occluder.cast(starts, -normals).distance > length) & (chord < FLAWS.link)
     rows = np.flatnonzero(free)[: FLAWS.most_suspects // 4]
     # Parallel lines beside each, as (steps, N, 2, 4): the slot is no crack, and is covered across.
     steps = np.reshape([FLAWS.crack / 2, FLAWS.tolerance / 2, FLAWS.tolerance], (3, 1, 1, 1, 1))
     beside = starts[rows, None, None] + steps * fan(normals[rows], 4)
     in_source, in_parts = (
-        cast(each.occluder, beside, -normals[rows, None, None]).distance < length[rows, None, None]
+        each.occluder.cast(beside, -normals[rows, None, None]).distance < length[rows, None, None]
         for each in (source, parts)
     )
     across = (in_source.any(0) & in_parts.all(0)).all(1).any(1)
@@ -56,19 +56,19 @@ def added(source: Surface, noise: float, parts: Surface) -> tuple[np.ndarray, np
     points, normals = points[far], normals[far]
     # A part may close a hole in the source's skin: the source's inside then lies behind it.
     starts = points - FLAWS.clearance * normals
-    chord = cast(parts.occluder, starts, -normals).distance
-    apart = cast(source.occluder, starts, -normals).distance > chord + limit
+    chord = parts.occluder.cast(starts, -normals).distance
+    apart = source.occluder.cast(starts, -normals).distance > chord + limit
     behind = points - np.minimum(chord / 2, limit)[:, None] * normals
     escaped = np.isinf(around(source.occluder, behind).distance).sum(1) / len(AROUND)
     outside = (escaped > FLAWS.open_share) | (apart & (escaped > 0))
-    beside = cast(source.occluder, behind[:, None, None], fan(normals, 4)).distance
+    beside = source.occluder.cast(behind[:, None, None], fan(normals, 4)).distance
     framed = apart & (np.isfinite(beside).mean((1, 2)) > FLAWS.open_share)
     return points[outside], framed[outside]
 
 
 def _blocked(probes: Probes, parts: Surface) -> tuple[np.ndarray, np.ndarray]:
     """Whether the gap between each probe and a wall that faces it is narrowed, and its width."""
-    hits = cast(probes.occluder, probes.moved(probes.clearance), probes.normals)
+    hits = probes.occluder.cast(probes.moved(probes.clearance), probes.normals)
     gap = hits.distance + probes.clearance
     crack = FLAWS.crack + 4 * probes.clearance + probes.noise
     blocked = (abs(hits.cosine) > FLAWS.facing) & (gap > crack)

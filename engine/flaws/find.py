@@ -22,9 +22,10 @@ def find_flaws(
     parts: Surface,
     mesh: tuple[np.ndarray, np.ndarray],
     counts: np.ndarray,
+    cavities: bool,
 ) -> list[Flaw]:
     """`parts` is the surface of `mesh`, in which each part has `counts` (P,) triangles."""
-    probes = source_probes(source, surface)
+    probes = source_probes(source, surface, cavities)
     lost, least = missing(probes, parts), FLAWS.least_probes
     if source.triangles is None:
         rows = np.random.default_rng(0).permutation(len(source.vertices))[: 4 * FLAWS.probes]

@@ -5,7 +5,7 @@ import numpy as np
 from ..prepare.surface import Surface
 from .config import FLAWS
 from .probes import Probes
-from .rays import around, cast, fan, inside
+from .rays import around, fan, inside
 
 
 def missing(probes: Probes, parts: Surface) -> np.ndarray:
@@ -19,7 +19,7 @@ def missing(probes: Probes, parts: Surface) -> np.ndarray:
     for some in (suspects.only(far).exposed(), suspects.only(~far).exposed()):
         depth = np.minimum(_depth(some), 4 * FLAWS.tolerance / FLAWS.flat)
         middles, ways = some.moved(-depth / 2), fan(some.normals, 4)
-        chords = cast(some.occluder, middles[:, None, None], ways).distance.sum(1)  # (N, 4)
+        chords = some.occluder.cast(middles[:, None, None], ways).distance.sum(1)  # (N, 4)
         width = np.median([depth, chords.min(1), chords.max(1)], axis=0)
         flawed = _dropped(some, parts, width) | _holed(some, parts, width)
         if probes.winding:
@@ -44,14 +44,14 @@ def distances(surface: Surface, points: np.ndarray) -> np.ndarray:
 
 def _depth(probes: Probes) -> np.ndarray:
     """(N,) how thick the source is behind each."""
-    hits = cast(probes.occluder, probes.moved(-probes.clearance), -probes.normals)
+    hits = probes.occluder.cast(probes.moved(-probes.clearance), -probes.normals)
     return hits.distance + probes.clearance
 
 
 def _along_normal(probes: Probes, parts: Surface, points: np.ndarray) -> np.ndarray:
     """How far the parts are from points (..., N, 3), either way along the probes' normals."""
     ways = (probes.normals, -probes.normals)
-    hits = (cast(parts.occluder, points - FLAWS.clearance * way, way) for way in ways)
+    hits = (parts.occluder.cast(points - FLAWS.clearance * way, way) for way in ways)
     return np.minimum(*(each.distance for each in hits))
 
 
@@ -82,7 +82,7 @@ def _thinned(probes: Probes, parts: Surface, depth: np.ndarray, chords: np.ndarr
     across = fan(some.normals, 4)[np.arange(len(depth)), 0, chords.argmin(1)]
     ways = np.stack([some.normals, across], 1)  # (N, 2, 3)
     middles = some.moved(-depth / 2)[:, None]
-    one, other = cast(parts.occluder, middles, ways), cast(parts.occluder, middles, -ways)
+    one, other = parts.occluder.cast(middles, ways), parts.occluder.cast(middles, -ways)
     kept = (one.distance + other.distance) / np.stack([depth, chords.min(1)], 1)
     thin = ((one.cosine > 0) & (other.cosine > 0) & (kept < FLAWS.thin)).all(1)
     rods[rods] = thin & ~inside(parts.occluder, some.moved(-0.9 * depth))

@@ -9,7 +9,6 @@ from ..prepare.rays import Occluder, random_directions, unit
 from ..prepare.source import Source
 from ..prepare.surface import Surface
 from .config import FLAWS
-from .rays import cast
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,7 @@ class Probes:
     clearance: float  # rays start this far from the surface
     noise: float  # how far a point may lie from the true surface
     winding: int  # 1 if the faces point outward, -1 if inward, and 0 for a cloud
+    cavities: bool = False  # whether sealed spaces count
 
     def only(self, kept: np.ndarray, most: int | None = FLAWS.most_suspects) -> "Probes":
         """The first of those marked in `kept` (N,)."""
@@ -37,22 +37,22 @@ class Probes:
         scatter = random_directions(np.random.default_rng(0), count * FLAWS.side_rays)
         rays = unit(self.normals[:, None] + 0.99 * scatter.reshape(count, FLAWS.side_rays, 3))
         starts = self.moved(self.clearance)[:, None]
-        front = cast(self.occluder, starts, rays)
-        back = cast(self.occluder, self.moved(-self.clearance)[:, None], -rays)
+        front = self.occluder.cast(starts, rays)
+        back = self.occluder.cast(self.moved(-self.clearance)[:, None], -rays)
         ahead, behind = (np.isinf(hits.distance).sum(1) for hits in (front, back))
         seen = ahead + behind > 0
         # A cavity's walls all face it, and have material behind them. Stray faces do not.
-        walled = ~seen & (self.winding * front.cosine < 0).all(1)
+        walled = ~seen & (self.winding * front.cosine < 0).all(1) & self.cavities
         if self.winding < 0:  # a room's shell faces inward, and this test finds its furniture
             walled &= (back.cosine < 0).all(1)
         beyond = starts[walled] + (front.distance[walled, :, None] + self.clearance) * rays[walled]
-        seen[walled] = (self.winding * cast(self.occluder, beyond, rays[walled]).cosine > 0).all(1)
+        seen[walled] = (self.winding * self.occluder.cast(beyond, rays[walled]).cosine > 0).all(1)
         turned = (behind > ahead) | (walled & (self.winding < 0))
         normals = np.where(turned[:, None], -self.normals, self.normals)
         return replace(self, normals=normals).only(seen, None)
 
 
-def source_probes(source: Source, surface: Surface) -> Probes:
+def source_probes(source: Source, surface: Surface, cavities: bool) -> Probes:
     if source.triangles is None or source.areas is None or surface.triangles is None:
         noise = FLAWS.noise * float(np.median(surface.roughness))
         points, normals = surface.points[: FLAWS.probes], surface.normals[: FLAWS.probes]
@@ -64,7 +64,9 @@ def source_probes(source: Source, surface: Surface) -> Probes:
     totals, rng = np.cumsum(weights, dtype=float), np.random.default_rng(0)
     marks = (rng.permutation(FLAWS.probes) + 0.5) / FLAWS.probes * totals[-1]
     points, normals = points_on(source.vertices[source.triangles[np.searchsorted(totals, marks)]])
-    return Probes(points, winding * normals, surface.occluder, FLAWS.clearance, 0.0, winding)
+    return Probes(
+        points, winding * normals, surface.occluder, FLAWS.clearance, 0.0, winding, cavities
+    )
 
 
 def points_on(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,7 +14,9 @@ from ..result.flaws import Flaw
 from .config import FINISH
 
 
-def finish(draft: Abstraction, source: Source, surface: Surface) -> Abstraction:
+def finish(
+    draft: Abstraction, source: Source, surface: Surface, cavities: bool = True
+) -> Abstraction:
     """Mesh the kinds and judge the parts. The draft has a label for each of the source's sites."""
     parts = []
     for part in draft.parts:
@@ -25,7 +27,7 @@ def finish(draft: Abstraction, source: Source, surface: Surface) -> Abstraction:
     )
     labels = np.full((2, len(source.kept)), -1, dtype=np.int32)
     labels[:, source.kept] = draft.instance_labels, draft.semantic_labels
-    fit, flaws = judged(draft.meshes(), source, surface)
+    fit, flaws = judged(draft.meshes(), source, surface, cavities)
     return replace(
         replace(draft, flaws=flaws).transformed(pose(np.eye(3), source.centre), source.scale),
         fit=fit,
@@ -42,14 +44,19 @@ def normalised(result: Abstraction, source: Source) -> Abstraction:
     )
 
 
-def judged(meshes: list[Mesh], source: Source, surface: Surface) -> tuple[float, list[Flaw]]:
-    """The fit and the flaws of parts that lie in the source's normalised frame."""
+def judged(
+    meshes: list[Mesh], source: Source, surface: Surface, cavities: bool = True
+) -> tuple[float, list[Flaw]]:
+    """The fit and the flaws of parts that lie in the source's normalised frame.
+
+    Without `cavities`, sealed space may be filled.
+    """
     vertices, faces = zip(*meshes, strict=True)
     firsts = np.cumsum([0, *map(len, vertices[:-1])])
     triangles = [triangulate(f) + first for f, first in zip(faces, firsts, strict=True)]
     mesh = np.concatenate(vertices), np.concatenate(triangles)
     parts, counts = mesh_surface(*mesh, FINISH.fit_samples), np.array([*map(len, triangles)])
-    return _f_score(parts, surface), find_flaws(source, surface, parts, mesh, counts)
+    return _f_score(parts, surface), find_flaws(source, surface, parts, mesh, counts, cavities)
 
 
 def _f_score(result: Surface, target: Surface) -> float:

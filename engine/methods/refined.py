@@ -1,5 +1,6 @@
 """The default method: parts fitted straight to the shape's pieces, and a search for the rest."""
 
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..fit.mixed.typed import as_parts
 from ..fit.prepared import PreparedShape
 from ..fit.refine import Constraints, Progress, refine
 from ..fit.results import abstraction_of, result_of
+from ..prepare.interior import with_interior
 from ..prepare.patch import MeshPatch
 from ..prepare.source import Source
 from ..prepare.surface import Surface, mesh_surface
@@ -33,7 +35,7 @@ def abstract(
 ) -> Abstraction:
     if settings.weights:  # a wrong file is refused even where no search needs it
         network_of(settings)
-    fits = count(1)
+    fits, surface = count(1), with_interior(source, surface, settings.interior)
     brief = Brief(surface, settings.shapes, 10 ** (0.5 - settings.detail))
     found = explained(
         source, brief, settings.max_parts, lambda: progress(DIRECT_SHARE * (1 - 0.9 ** next(fits)))
@@ -63,4 +65,5 @@ def _left(found: Explanation, source: Source, surface: Surface) -> Surface | Non
     rest = mesh_surface(
         source.vertices, source.triangles, len(surface.points), areas, surface.occluder
     )
+    rest = replace(rest, modelled=surface.modelled)
     return rest if len(rest.points) > 200 and rest.area > 1e-3 * surface.area else None

@@ -23,6 +23,14 @@ class PrepareConfig:
     cavity_leak: float = 0.045  # and from a space in front of it, such as the inside of a guitar
     least_cavity: int = 40  # cells
 
+    crack: float = 0.003  # a narrower gap is no space of its own
+    interior_samples: int = 4000  # among which the walls of hidden spaces are sought
+    least_lining: int = 2  # of them, that make a shell such a wall
+    hidden_share: float = 0.55  # of a shell that may show, if it lies within another
+    least_host: float = 0.01  # of the area: a smaller shell holds nothing
+    least_contents: float = 0.01  # of a shell's area: less within it is stray
+    inner_wall: float = 0.3  # of a shell's volume: one within it that has more is no furniture
+
     patch_samples: int = 5000  # on a patch of a mesh that is as long as the whole
     patch_sample_range: tuple[int, int] = (800, 4000)
     cloud_patch_samples: int = 8000

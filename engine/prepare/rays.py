@@ -1,10 +1,19 @@
 """Which rays get away from a set of triangles. It needs neither closed meshes nor true normals."""
 
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 from embreex.mesh_construction import TriangleMesh
 from embreex.rtcore_scene import EmbreeScene
+
+from .config import PREPARE
+
+
+class Hits(NamedTuple):
+    distance: np.ndarray  # in lengths of the ray's direction; infinite if it meets nothing
+    cosine: np.ndarray  # between the ray and the face's normal: positive from behind, 0 for none
+    triangle: np.ndarray  # -1 for none
 
 
 class Occluder:
@@ -12,6 +21,15 @@ class Occluder:
         self._scene = EmbreeScene(robust=True)
         TriangleMesh(self._scene, vertices.astype(np.float32), triangles.astype(np.int32))
         self._to_scene = np.eye(3, dtype=np.float32)
+        self._facing: np.ndarray | None = None
+        self._walls: np.ndarray | None = None
+
+    def lined(self, facing: np.ndarray | None, walls: np.ndarray | None) -> "Occluder":
+        """For which a ray also escapes if it crosses the air to one of the `walls` (T,) of a
+        modelled space. `facing` (T,) is 1 or -1 for the side of each triangle that is air."""
+        occluder = copy(self)
+        occluder._facing, occluder._walls = facing, walls
+        return occluder
 
     def transformed(self, frame: np.ndarray, scale: float) -> "Occluder":
         """For rays given in the axes that are `frame`'s columns, and in units of `scale`."""
@@ -23,15 +41,31 @@ class Occluder:
         """(N, 3), (N, 3) -> (N,) bool"""
         if not len(origins):
             return np.zeros(0, dtype=bool)
-        rays = (array.astype(np.float32) @ self._to_scene for array in (origins, directions))
-        return self._scene.run(*rays, query="OCCLUDED") == -1
+        if self._facing is None or self._walls is None:
+            return self._scene.run(*self._rays(origins, directions), query="OCCLUDED") == -1
+        distance, cosine, triangle = self.cast(origins, directions)
+        free = triangle < 0
+        width = -np.where(free, 0, distance) * cosine * self._facing[triangle]
+        across = np.flatnonzero(self._walls[triangle] & (width > PREPARE.crack))
+        behind = self.cast(origins[across], -directions[across])  # it may start inside a piece
+        free[across] = behind.cosine * self._facing[behind.triangle] <= 0
+        return free
 
-    def depths(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
-        """(N,) how far each ray goes, in lengths of its direction. Huge if it escapes."""
-        if not len(origins):
-            return np.zeros(0)
-        rays = (array.astype(np.float32) @ self._to_scene for array in (origins, directions))
-        return self._scene.run(*rays, query="DISTANCE")
+    def cast(self, origins: np.ndarray, directions: np.ndarray) -> Hits:
+        """The first hit of each ray. The two arrays (..., 3) are broadcast."""
+        origins, directions = np.broadcast_arrays(origins, directions)
+        shape, rays = origins.shape[:-1], self._rays(origins, directions)
+        found = self._scene.run(*rays, output=1)
+        hit = found["geomID"] >= 0
+        normals = unit(np.where(hit[:, None], found["Ng"], 0))
+        return Hits(
+            np.where(hit, found["tfar"], np.inf).reshape(shape),
+            np.einsum("ni,ni->n", normals, rays[1]).reshape(shape),
+            np.where(hit, found["primID"], -1).reshape(shape),
+        )
+
+    def _rays(self, *arrays: np.ndarray) -> list[np.ndarray]:
+        return [array.reshape(-1, 3).astype(np.float32) @ self._to_scene for array in arrays]
 
     def visible(
         self, origins: np.ndarray, toward: np.ndarray, rays: int, rng: np.random.Generator

@@ -10,6 +10,7 @@ from ..meshes.triangles import area_vectors, triangulate
 from ..meshes.triangles import areas as triangle_areas
 from .config import PREPARE
 from .rays import Occluder, random_directions, unit
+from .shells import Shells
 from .source import Source
 
 
@@ -22,6 +23,8 @@ class Surface:
     area: float
     thickness: float  # rays start this far from a sample, to clear the surface itself
     occluder: Occluder
+    modelled: bool = False  # whether its openings are to be kept, however deep or small
+    shells: Shells | None = None  # if some of it lines a space that is hidden from outside
 
     @property
     def spacing(self) -> float:
@@ -95,7 +98,7 @@ def mesh_surface(
     corners = vertices[triangles[chosen]]
     normals = unit(area_vectors(corners))
     occluder = occluder or Occluder(vertices, triangles)
-    side = _open_side(occluder, points, normals, PREPARE.clearance, 1, rng)
+    side = open_side(occluder, points, normals, PREPARE.clearance, 1, rng)
     seen = side != 0
     area = areas.sum(dtype=float) * seen.mean()
     normals *= side[:, None]
@@ -142,7 +145,7 @@ def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
     quads = np.arange(4 * len(points)).reshape(-1, 4)
     occluder = Occluder(corners.reshape(-1, 3), triangulate(quads))
     thickness = 0.5 * float(np.median(radii))
-    side = _open_side(occluder, points, axes[..., 0], thickness, 4, rng)
+    side = open_side(occluder, points, axes[..., 0], thickness, 4, rng)
     seen = side != 0
     area = max(np.pi * np.square(radii[seen]).sum() / max(neighbours, 1), 1e-6)
     normals = axes[..., 0] * side[:, None]
@@ -155,7 +158,7 @@ def _without_strays(points: np.ndarray) -> np.ndarray:
     return points[gaps <= PREPARE.outlier_gap * np.quantile(gaps, 0.9)]
 
 
-def _open_side(
+def open_side(
     occluder: Occluder,
     points: np.ndarray,
     normals: np.ndarray,

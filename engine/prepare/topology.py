@@ -48,6 +48,11 @@ def distinct_faces(triangles: np.ndarray) -> np.ndarray:
 def wound_alike(triangles: np.ndarray) -> np.ndarray:
     """Each triangle once, and running the way that its neighbours do."""
     triangles = triangles[distinct_faces(triangles)]
+    return np.where(turns(triangles)[:, None] < 0, triangles[:, ::-1], triangles)
+
+
+def turns(triangles: np.ndarray) -> np.ndarray:
+    """(T,) -1 for those that run against most of their shell, and 1 for the others."""
     pairs, count = face_pairs(triangles), len(triangles)
     (first, second), starts = pairs.T // 3, triangles.ravel()[pairs]
     second = second + count * (starts[:, 0] == starts[:, 1])  # node i + count is triangle i flipped
@@ -57,5 +62,4 @@ def wound_alike(triangles: np.ndarray) -> np.ndarray:
     kept = (
         np.bincount(labels[:count], minlength=labels.max() + 1) - np.arange(labels.max() + 1) * 1e-9
     )
-    flipped = kept[labels[count:]] > kept[labels[:count]]
-    return np.where(flipped[:, None], triangles[:, ::-1], triangles)
+    return np.where(kept[labels[count:]] > kept[labels[:count]], -1, 1)

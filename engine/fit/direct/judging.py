@@ -92,7 +92,7 @@ class Fit:
         normals = triangles.normals(corners[faces]) @ matrix[:3, :3].T
         points, rng = to_world(matrix, points), np.random.default_rng(0)
         gaps = patch.distances(points)
-        over = patch.occluder.depths(points + self.far * normals, -normals) > 3 * self.far
+        over = patch.occluder.cast(points + self.far * normals, -normals).distance > 3 * self.far
         off = (gaps > self.near) | over
         starts = points[off] + patch.clearance * normals[off]
         off[off] = patch.occluder.visible(starts, normals[off], 3, rng)
@@ -140,10 +140,19 @@ class Fit:
     def cost(self) -> float:
         return self.error + self.price
 
+    @property
+    def _inside_out(self) -> bool:
+        """Whether it is the cavity that the patch lines."""
+        points, normals, _, sheet, _ = self.patch.samples
+        if sheet or not self.brief.surface.shells:
+            return False
+        ahead = (points + self.far * normals)[: DIRECT.own_points]
+        return bool(np.mean(self.distances(ahead) < -self.far / 2) > 0.5)
+
     @cached_property
     def fills(self) -> bool:
         """Whether it covers gaps all over, or one opening that the shape's maker left."""
-        if self._shown[1] > DIRECT.most_filled:
+        if self._shown[1] > DIRECT.most_filled or self._inside_out:
             return True
         _, gaps, over = self._strays(DIRECT.opening_points)
         return np.sum(over & (gaps > self.far)) > 2 and self.patch.is_closed()

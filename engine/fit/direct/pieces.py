@@ -7,7 +7,7 @@ import numpy as np
 from ...prepare.patch import CloudPatch, MeshPatch, Patch, face_pieces
 from ...prepare.source import Source
 from ...prepare.surface import Surface
-from ...prepare.topology import compact, groups, welded
+from ...prepare.topology import compact, components, groups, welded
 from .config import DIRECT
 from .explaining import Explainer, Explanation, is_one_side
 from .judging import Brief
@@ -33,6 +33,11 @@ def _pieces(source: Source, brief: Brief) -> list[Patch]:
     faces, rows = welded(source.vertices, source.triangles), np.flatnonzero(source.areas > 0)
     labels = np.full(len(faces), -1)
     labels[rows] = face_pieces(faces[rows])
+    if shells := surface.shells:
+        faces = np.where(shells.facing[:, None] < 0, faces[:, ::-1], faces)
+        # A cavity's shell is one piece with the shell around it.
+        links = labels[shells.hosts].clip(0)
+        labels[rows] = components(labels.max() + 1, *links.T)[labels[rows]]
     areas = np.bincount(labels[rows], source.areas[rows])
     rows = rows[areas[labels[rows]] > min(DIRECT.least_piece**2 / 4, areas.max() / 2)]
     pieces = [

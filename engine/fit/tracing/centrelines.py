@@ -75,12 +75,13 @@ def _outer(patch: Patch) -> np.ndarray:
     """(N,) whether each sample is on the outside, and not in a pipe's bore."""
     points, normals = patch.samples[:2]
     starts, rng = points + patch.clearance * normals, np.random.default_rng(0)
-    near = patch.occluder.depths(starts, normals) < TRACING.widest_bore * patch.diagonal
-    near[near] = patch.occluder.openness(starts[near], 5, rng, normals[near]) < 0.3
+    near = patch.occluder.cast(starts, normals).distance < TRACING.widest_bore * patch.diagonal
+    outer = patch.occluder.lined(None, None)
+    near[near] = outer.openness(starts[near], 5, rng, normals[near]) < 0.3
     near[near] = (
         patch.distances(
             starts[near]
-            + normals[near] * patch.occluder.depths(starts[near], normals[near])[:, None]
+            + normals[near] * patch.occluder.cast(starts[near], normals[near]).distance[:, None]
         )
         < patch.spacing
     )
