@@ -27,9 +27,9 @@ from aissr.training.trainer import Trainer
 
 TESTS = Path(__file__).resolve().parents[1] / "tests/engine/test_gpu.py"
 ROWS = (
-    ("Training the paper's model on a GPU", "5,000 shapes a second"),
-    ("The default method on a GPU, batched", "30 shapes a second"),
-    ("The default method on a GPU, one shape", "under 0.2 s"),
+    "Training the paper's model on a GPU",
+    "The default method on a GPU, batched",
+    "The default method on a GPU, one shape",
 )
 
 
@@ -58,8 +58,8 @@ def solving(device: str, count: int) -> tuple[str, str]:
     return f"{rate:.1f} shapes a second", f"{np.mean(times[1:]):.2f} s"
 
 
-def rows(device: str = "auto") -> list[tuple[str, str, str]]:
-    """What, the figure, and the target."""
+def rows(device: str = "auto") -> list[tuple[str, str]]:
+    """What was timed, and its figure."""
     if device == "cpu":
         figures = training(device, 2, 2), *solving(device, 2)
     elif choose_device(device).type == "cpu":
@@ -67,7 +67,7 @@ def rows(device: str = "auto") -> list[tuple[str, str, str]]:
     else:
         device = choose_device(device).type  # "auto" would take the CPU if that is quicker
         figures = training(device, Plan.batch, 30), *solving(device, 64)
-    return [(what, figure, aim) for (what, aim), figure in zip(ROWS, figures, strict=True)]
+    return list(zip(ROWS, figures, strict=True))
 
 
 def main() -> int:

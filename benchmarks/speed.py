@@ -25,12 +25,7 @@ from scale import AISSR
 import aissr
 
 HERE = Path(__file__).resolve().parent
-PEERS = {"vhacd": ("V-HACD", 2), "coacd": ("CoACD", 20)}  # and how many times faster we aim to be
-BLENDER_TARGETS = {
-    "read, trip and 16 parts: 10,000 triangles": "under 100 ms",
-    "slider change with 50 twins": "under 16.7 ms",
-    "enabling the add-on": "under 50 ms",
-}
+PEERS = {"vhacd": "V-HACD", "coacd": "CoACD"}
 UNKNOWN = "not measured"
 
 
@@ -87,18 +82,18 @@ def main() -> None:
         shutil.rmtree(folders[name], ignore_errors=True)  # or its files would be skipped
         seconds[name] = wall([*command, *files, "--out", folders[name]])
 
-    print("| What | Measured | Target |\n|---|---|---|")
-    for peer, (title, times) in PEERS.items():
+    print("| What | Measured |\n|---|---|")
+    for peer, title in PEERS.items():
         figure = beside(seconds["aissr"], seconds.get(peer), title)
-        row(f"`aissr convert`, {len(files)} meshes", figure, f"{times}x")
+        row(f"`aissr convert`, {len(files)} meshes", figure)
     meshes = [scorer["read_source"](file).apply_transform(Y_TO_Z) for file in files]
     figure = beside(network_seconds(meshes), seconds.get("vhacd"), "V-HACD")
-    row("The network method, warm", figure, "15x")
+    row("The network method, warm", figure)
     theirs = args.pytorch3d and loss_milliseconds(args.pytorch3d, "pytorch3d")
     figure = beside(loss_milliseconds(sys.executable, "ours"), theirs, "PyTorch3D", "ms")
-    row("Sampling, losses and backward pass, a shape", figure, "3x")
+    row("Sampling, losses and backward pass, a shape", figure)
     for name, value in blender_speed.measure(slow=True).items():
-        row(name.capitalize(), f"{1000 * value:,.1f} ms", BLENDER_TARGETS.get(name, ""))
+        row(name.capitalize(), f"{1000 * value:,.1f} ms")
     for cells in gpu.rows():
         row(*cells)
 

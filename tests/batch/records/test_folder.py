@@ -11,7 +11,7 @@ from aissr.engine.errors import AissrError
 
 WRITER = """
 import itertools, pathlib, sys
-from aissr.batch.folder import OutputFolder
+from aissr.batch.records.folder import OutputFolder
 folder = OutputFolder(pathlib.Path(sys.argv[1]), [], False)
 for i in itertools.count():
     folder.write({name: bytes([i % 256]) * 500_000 for name in ("a.glb", "sub/b.glb")})
