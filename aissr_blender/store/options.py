@@ -117,7 +117,7 @@ def options_of(scene: Scene) -> AISSR_Options:
     return scene.aissr  # type: ignore[attr-defined]
 
 
-def chosen(scene: Scene, operator: OperatorProperties = None) -> dict[str, Any]:
+def chosen(scene: Scene, operator: OperatorProperties | None = None) -> dict[str, Any]:
     """The scene's options, except for those that the call of `operator` names."""
     return {
         name: getattr(

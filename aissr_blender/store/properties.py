@@ -182,7 +182,7 @@ class AISSR_Result(bpy.types.PropertyGroup):
     binding: PointerProperty(type=AISSR_Binding)
 
     @property
-    def root(self) -> Object:
+    def root(self) -> Object | None:
         return next((obj for obj in self.id_data.objects if tags(obj).aissr_root), None)
 
 

@@ -37,15 +37,15 @@ def results_in(scene: Scene) -> list[Collection]:
     return list(filter(is_result, scene.collection.children_recursive))
 
 
-def result_of(obj: Object) -> Collection:
-    """The result that has this object as a part or as its root, or None."""
+def result_of(obj: Object | None) -> Collection | None:
+    """The result that has this object as a part or as its root."""
     if not (is_part(obj) or (obj and tags(obj).aissr_root)):
         return None
     around = (r for r in filter(is_result, bpy.data.collections) if obj in members_of(r))
     return next(filter(is_result, obj.users_collection), None) or next(around, None)
 
 
-def active_result(context: Context) -> Collection:
+def active_result(context: Context) -> Collection | None:
     """The result of the active part, root or source. Failing that, the scene's latest."""
     active = context.view_layer.objects.active
     if result := result_of(active):
@@ -66,7 +66,7 @@ def linked_data(result: Collection) -> ID | None:
     return next((block for block in blocks if block and not is_local(block)), None)
 
 
-def result_at(context: Context, point: Vector) -> Collection:
+def result_at(context: Context, point: Vector) -> Collection | None:
     """The active object's result, or else the latest visible one that reaches to this point."""
 
     def reaches(result: Collection) -> bool:

@@ -43,7 +43,7 @@ class AISSR_OT_frame_flaw(Operator):
         return {"FINISHED"}
 
 
-def _viewport(context: Context) -> SpaceView3D:
+def _viewport(context: Context) -> SpaceView3D | None:
     """The one that was clicked in, or else the first."""
     areas = context.screen.areas if context.screen else ()
     spaces = (context.space_data, *(area.spaces.active for area in areas))
