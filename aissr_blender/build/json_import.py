@@ -1,5 +1,6 @@
 """Read a JSON file of parts, unless building them would hang Blender or take its memory."""
 
+from collections import Counter
 from pathlib import Path
 
 from ...engine.errors import AissrError
@@ -18,6 +19,8 @@ def read_json(path: Path) -> Abstraction:
         abstraction = Abstraction(**json_format.read(path.read_bytes(), MAX_PARTS))
     except OSError as error:
         raise AissrError(f"cannot read {path}: {error.strerror}") from error
-    faces = [len(kind.grid()[1]) for kind in abstraction.kinds]
-    check_count(sum(faces[part.kind] for part in abstraction.parts), "faces", MAX_FACES)
+    twins, faces = Counter(part.kind for part in abstraction.parts), 0
+    for index, kind in enumerate(abstraction.kinds):
+        faces += len(kind.grid()[1]) * max(twins[index], 1)
+        check_count(faces, "faces", MAX_FACES)
     return abstraction

@@ -3,8 +3,6 @@
 `scale` (3,) is the length of each of the primitive's axes in the mesh.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -24,7 +22,7 @@ def with_value(
     if slider.unit != "switch":
         factor = _factor(primitive, slider, scale) if is_length(slider) else 1
         field = (field / factor).clip(slider.low, slider.high)
-    return replace(primitive, **{slider.field: field.tolist()})
+    return primitive.adjusted(slider, field.tolist())
 
 
 def is_length(slider: Slider) -> bool:

@@ -17,8 +17,8 @@ from ..read.merging import copy_meshes
 from ..read.reading import Piece, read_pieces
 from ..read.sources import source_under, unhidden
 from ..store.arrays import scaling, transformed, translation
-from ..store.kinds.meshes import has_own_layout
 from ..store.kinds.state import has_sliders, read_state
+from ..store.kinds.transfer import same_points
 from ..store.properties import mesh_of, stored
 from ..store.results import parts_of, sources_of
 from ..store.transforms import world_of
@@ -87,7 +87,8 @@ def _unframed(part: Object, piece: Piece) -> tuple[list[Mesh], np.ndarray]:
     if not has_sliders(mesh):
         return [(piece.vertices.astype(float), piece.triangles)], np.eye(4)
     state = read_state(mesh)
-    changed = state.is_edited or part.modifiers or mesh.shape_keys or has_own_layout(mesh)
-    if not changed:
+    unit, faces = state.base.grid()
+    whole = len(faces) == len(mesh.polygons) and same_points(unit, state.unit)
+    if whole and not (state.is_edited or part.modifiers or mesh.shape_keys):
         return state.primitive.convex_pieces(), state.frame
     return [(transformed(np.linalg.inv(state.frame), piece.vertices), piece.triangles)], state.frame

@@ -9,7 +9,6 @@ class ColliderConfig:
 
     hollow: float = 0.005  # of a body's diagonal: the deepest dent that one collider may bridge
     tolerance: float = 0.001  # of a body's diagonal: how far a hull may fall short of its part
-    slack: float = 0.04  # the same, as a share of the hull's half-width in that direction
     samples: int = 300  # on each piece, to measure its concavity and choose a cut
     volume_miss: float = 0.06  # the share of a part's volume by which a native shape may differ
     outline_miss: float = 0.03  # and the share of its diagonal by which their outlines may

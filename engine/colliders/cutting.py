@@ -4,9 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
+from ..meshes.hulls import hull, planes, principal_axes
 from ..meshes.triangles import Mesh, normals, spread
 from .config import COLLIDER
-from .hulls import hull, planes, principal_axes
 
 MOST_PIECES = 16
 _AXES = np.eye(3)

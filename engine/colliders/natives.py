@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..meshes.cube import cube_grid
+from ..meshes.hulls import MOST_VERTICES, hull
 from ..meshes.triangles import Mesh, areas, spread
 from .config import COLLIDER
-from .hulls import MOST_VERTICES, hull
 
 _CUBE = cube_grid(4)[0]
 _DIRECTIONS = _CUBE / np.linalg.norm(_CUBE, axis=1, keepdims=True)

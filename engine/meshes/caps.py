@@ -5,8 +5,14 @@ Blender's process has no library for this that the engine has too.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import TypeVar
+
 from ..lazy import np
 from .curves import cross
+
+TRIES = 20  # apexes for each point, on average. Only loops that cross use them all.
+Indices = TypeVar("Indices", list[int], tuple[int, ...])
 
 
 def triangles(loops: list[np.ndarray]) -> list[list[int]]:
@@ -24,10 +30,11 @@ def triangles(loops: list[np.ndarray]) -> list[list[int]]:
         for edge in zip(i.tolist(), np.roll(i, -1).tolist(), strict=True)
     }
     found: list[list[int]] = []
+    tries = iter(range(TRIES * (len(points) + 100)))
     while front and len(found) < 2 * len(points):
         a, b = front.popitem()[0]
         edges = np.array([*front], dtype=int).reshape(-1, 2)
-        if (c := _apex(points, a, b, edges)) is not None:
+        if (c := _apex(points, a, b, edges, tries)) is not None:
             found.append([a, b, c])
             for start, end in ((b, c), (c, a)):
                 if front.pop((start, end), True):
@@ -35,14 +42,17 @@ def triangles(loops: list[np.ndarray]) -> list[list[int]]:
     return found
 
 
-def _apex(points: np.ndarray, a: int, b: int, edges: np.ndarray) -> int | None:
+def _apex(
+    points: np.ndarray, a: int, b: int, edges: np.ndarray, tries: Iterator[int]
+) -> int | None:
     """The best of the edges' (E, 2) starts with which a-b makes a triangle that crosses none."""
     starts, ends = points[edges.T]
     u, v = points[a] - starts, points[b] - starts
     areas = cross(u, v)
     left = np.flatnonzero(areas > 1e-10)
     cotangents = ((u * v).sum(1)[left] / areas[left]).round(6)
-    for row in left[np.lexsort((np.maximum(abs(u), abs(v)).sum(1)[left], cotangents))]:
+    order = np.lexsort((np.maximum(abs(u), abs(v)).sum(1)[left], cotangents))
+    for row, _ in zip(left[order], tries, strict=False):
         sides = points[[a, b], None] - starts[row]  # (2, 1, 2)
         first, last = starts - starts[row], ends - starts[row]
         apart = cross(sides, first) * cross(sides, last) < -1e-20
@@ -61,7 +71,9 @@ def convex_cells(loops: list[np.ndarray], most_corners: int) -> list[list[int]]:
     inner = [(a, b) for a, b in owners if a < b and (b, a) in owners]
     for a, b in sorted(inner, key=lambda edge: -abs(points[edge[0]] - points[edge[1]])):
         keys = owners[a, b], owners[b, a]
-        first, second = (_from(cells[key], start) for key, start in zip(keys, (b, a), strict=True))
+        first, second = (
+            starting(cells[key], start) for key, start in zip(keys, (b, a), strict=True)
+        )
         cell = first[:-1] + second[:-1]
         if len(cell) > most_corners or len(set(cell)) < len(cell):
             continue
@@ -73,7 +85,7 @@ def convex_cells(loops: list[np.ndarray], most_corners: int) -> list[list[int]]:
     return [*cells.values()]
 
 
-def _from(cell: list[int], start: int) -> list[int]:
+def starting(cell: Indices, start: int) -> Indices:
     return cell[cell.index(start) :] + cell[: cell.index(start)]
 
 

@@ -11,6 +11,7 @@ import math
 from ..lazy import np
 
 WIDEST_STEP = math.pi / 4  # of an arc's turn
+MOST_STEPS = 256  # in an arc
 LONGEST_MITRE = 3  # times the offset
 
 
@@ -40,7 +41,8 @@ def _arc(ends: np.ndarray, tolerance: float) -> np.ndarray:
     radius, along = lengths[2] / 2 / math.sin(half), chord / lengths[2]
     outward = u - (u @ along) * along
     outward /= np.linalg.norm(outward)
-    steps = max(2, math.ceil(2 * half / min(WIDEST_STEP, math.sqrt(8 * tolerance / radius)) - 0.01))
+    step = np.clip(math.sqrt(8 * tolerance / radius), 2 * half / MOST_STEPS, WIDEST_STEP)
+    steps = max(2, math.ceil(2 * half / step - 0.01))
     angles = np.linspace(-half, half, steps + 1)[1:-1, None]
     offsets = np.sin(angles) * along + (np.cos(angles) - math.cos(half)) * outward
     at = -half, 2 * math.asin(min(lengths[0] / 2 / radius, 1)) - half, half
@@ -85,6 +87,23 @@ def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
 
 
+def crosses(loops: list[np.ndarray]) -> bool:
+    """Whether any edges of these loops (N, 2) cross each other."""
+    starts = np.concatenate(loops)
+    ends = np.concatenate([np.roll(loop, -1, 0) for loop in loops])
+    least = 1e-9 * np.ptp(starts, axis=0).max() ** 2
+
+    def straddled(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
+        first, last = cross(b - a, c - a), cross(b - a, d - a)
+        return (np.minimum(first, last) < -least) & (np.maximum(first, last) > least)
+
+    for row in range(0, len(starts), 200):
+        a, b = starts[row : row + 200, None], ends[row : row + 200, None]
+        if (straddled(a, b, starts, ends) & straddled(starts, ends, a, b)).any():
+            return True
+    return False
+
+
 def offset(points: np.ndarray, closed: bool, distance: float) -> np.ndarray:
     """(N, 2) moved to the left, with mitres. An edge that would turn over shrinks to a point."""
     edges = np.roll(points, -1, 0) - points
@@ -105,6 +124,13 @@ def offset(points: np.ndarray, closed: bool, distance: float) -> np.ndarray:
         sums = np.column_stack([np.bincount(groups, column) for column in moved.T])
         moved = sums[groups] / np.bincount(groups)[groups, None]
     return moved
+
+
+def shortened(points: np.ndarray, distance: float) -> np.ndarray:
+    """(N, 2) with both ends drawn in, along at most half of their edges."""
+    points, edges = points.copy(), points[[1, -2]] - points[[0, -1]]
+    points[[0, -1]] += edges * (distance / np.hypot(*edges.T).clip(1e-300)).clip(max=0.49)[:, None]
+    return points
 
 
 def stroke(points: np.ndarray, closed: bool, width: float) -> list[np.ndarray]:

@@ -13,6 +13,7 @@ from ..lazy import np
 
 def ring(sides: int, corners: float, resolution: int) -> np.ndarray:
     """(N, 2) anticlockwise at radius 1, from +y. In a circle, each corner's ends are doubled."""
+    sides = 4 if corners == 1 else sides
     sector = 2 * math.pi / sides
     steps = math.ceil(4 * resolution / sides * math.sqrt(corners) - 1e-6)
     middles = math.pi / 2 + sector * (np.arange(sides)[:, None] + 0.5)

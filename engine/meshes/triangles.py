@@ -14,6 +14,14 @@ def triangulate(faces: np.ndarray) -> np.ndarray:
     return triangles[triangles[:, 2] >= 0] if faces.min(initial=0) < 0 else triangles
 
 
+def is_closed(faces: np.ndarray) -> bool:
+    """Whether each edge of the polygons (F, K) is run along equally often in both directions."""
+    starts = triangulate(faces).astype(np.int64)
+    ends, count = np.roll(starts, 1, 1), starts.max(initial=0) + 1
+    forth, back = starts * count + ends, ends * count + starts
+    return np.array_equal(np.sort(forth, None), np.sort(back, None))
+
+
 def area_vectors(corners: np.ndarray) -> np.ndarray:
     """(F, 3): along each triangle's normal, and as long as its area."""
     return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2

@@ -5,13 +5,16 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ..lazy import np
 from ..meshes.triangles import Mesh, triangulate
 from ..meshes.uvs import projected_uvs
 from .deformation import Deformation
 from .sliders import SIZE, Slider
+
+if TYPE_CHECKING:
+    from .sketch import Sketch
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,19 @@ class Primitive(ABC):
     def length_unit(self) -> float:
         """What the type's fields of length are measured in, other than `size`."""
         return 1.0
+
+    @property
+    def idle_sliders(self) -> tuple[Slider, ...]:
+        """Those that do nothing while the others are as they are."""
+        return ()
+
+    def adjusted(self, slider: Slider, value: Any) -> Self:
+        """After a user has moved the slider. Other fields may follow it."""
+        return replace(self, **{slider.field: value})
+
+    def sketch(self) -> Sketch | None:
+        """The points that Edit Curve shows."""
+        return None
 
     def surface(self, coordinates: np.ndarray) -> np.ndarray:
         return self.deformation.apply(self.unit_surface(coordinates))

@@ -16,11 +16,16 @@ from ..errors import AissrError
 from ..lazy import np
 from ..meshes import curves
 from ..meshes.lofts import Island, Skin, sewn
-from ..meshes.triangles import Mesh
+from ..meshes.triangles import Mesh, is_closed
+from . import pieces
 from .base import Primitive
-from .sliders import SIZE, Slider, numbers
+from .sketch import Sketch
+from .sliders import BEND, RESOLUTION, SIZE, TAPER, Slider, numbers
 
 MOST_CONTROLS = 1000  # points, in all of a kind's curves
+MOST_POINTS = 5000  # in the polylines of those
+MOST_FACES = 250_000
+FARTHEST = 1000  # extents that a drawing may reach
 RESOLUTIONS = (2, 3, 4, 6, 8, 12, 16)  # that `tessellated` picks from
 SAG = 0.15  # of an arc's chords at resolution 1, as a share of the half-diagonal
 
@@ -34,6 +39,7 @@ CORNERS = Slider("corners", "corners", "Of the cross-section: 0 is crisp, and 1 
 @dataclass(frozen=True)
 class Drawn(Primitive):
     columns: ClassVar[int] = 3  # in a control point, the last of which marks an arc's
+    free_axes: ClassVar[tuple[int, ...]] = (1, 1, 1)  # along which the drawing can be shifted
 
     curves: tuple[Any, ...]  # each is rows of control points, kept as tuples: see `meshes.curves`
     extent: tuple[float, ...]
@@ -54,12 +60,18 @@ class Drawn(Primitive):
             raise AissrError(f"a {self.type} may have at most {MOST_CONTROLS} control points")
         if not all(np.ptp(c[:, :-1][:, :3], axis=0).any() for c in controls):
             raise AissrError(f"a curve of a {self.type} lies in one point")
+        if not all(np.isin(c[:, -1], (0, 1)).all() for c in controls):
+            raise AissrError("a control point's last number must be 0 or 1")
         object.__setattr__(self, "curves", tuple(tuple(map(tuple, c.tolist())) for c in controls))
         object.__setattr__(self, "extent", replace(SIZE, field="extent").checked(self.extent))
 
     @abstractmethod
     def islands(self) -> list[Island]:
         """The drawing's outward faces."""
+
+    @abstractmethod
+    def division(self, dent: float) -> pieces.Division:
+        """The drawing as the hulls of sets of points, which bridge about `dent` times the slack."""
 
     @abstractmethod
     def lifted(self, controls: np.ndarray) -> np.ndarray:
@@ -69,9 +81,44 @@ class Drawn(Primitive):
     def dropped(self, points: np.ndarray) -> np.ndarray:
         """The inverse of `lifted`: the first columns of control points."""
 
-    def handles(self) -> list[np.ndarray]:
-        """Where each curve's control points lie on the part (N, 3)."""
-        return [self.surface(self.lifted(np.array(curve)) / self.extent) for curve in self.curves]
+    def sketch(self) -> Sketch:
+        return Sketch(self)
+
+    @property
+    def is_deformed(self) -> bool:
+        return any(self.taper) or any(self.bend)
+
+    @property
+    def is_tangled(self) -> bool:
+        """Whether its curves cross, so that they bound no solid."""
+        return not is_closed(self.grid()[1]) or (not self.wall and curves.crosses(self.loops()))
+
+    def followed_by(self, other: Self) -> Self:
+        """The other, unless that edit tangles the curves."""
+        if other.is_tangled and not self.is_tangled:
+            raise AissrError("the curve would cross itself or another")
+        return other
+
+    def adjusted(self, slider: Slider, value: Any) -> Self:
+        """The size stays that of the whole part, as when a wall thickens."""
+        other = super().adjusted(slider, value)
+        if slider in (SIZE, TAPER, BEND, RESOLUTION) or other == self:
+            return other
+        return self.followed_by(other).reframed()[0]
+
+    def reframed(self) -> tuple[Self, np.ndarray]:
+        """With the drawing in the middle of an extent that just holds it. Also returns where that
+        middle lay in the part (3,). The shape is the same, unless it is tapered or bent."""
+        vertices, stretch = _skin(self).vertices, np.divide(self.size, self.extent)
+        middle = (vertices.min(0) + vertices.max(0)) / 2 * self.free_axes
+        extent = abs(vertices - middle).max(0)
+        extent = extent.clip(1e-4 * extent.max())
+        moved = [np.array(curve) for curve in self.curves]
+        for rows in moved:
+            first = self.dropped(self.lifted(rows) - middle)
+            rows[:, : first.shape[1]] = first
+        other = replace(self, size=tuple(extent * stretch), extent=tuple(extent), curves=(*moved,))
+        return other, middle * stretch
 
     def in_drawing(self, points: np.ndarray) -> np.ndarray:
         """(N, 3) from the part's space."""
@@ -79,7 +126,13 @@ class Drawn(Primitive):
 
     def polylines(self) -> list[np.ndarray]:
         tolerance = SAG / self.resolution**2 * math.hypot(*self.extent)
-        return [curves.polyline(np.array(curve), self.closed, tolerance) for curve in self.curves]
+        lines = [curves.polyline(np.array(curve), self.closed, tolerance) for curve in self.curves]
+        self.check_count(sum(map(len, lines)), "points", MOST_POINTS)
+        return lines
+
+    def check_count(self, count: int, what: str = "faces", most: int = MOST_FACES) -> None:
+        if count > most:
+            raise AissrError(f"a {self.type} would have over {most:,} {what}: lower its resolution")
 
     def loops(self) -> list[np.ndarray]:
         """Round the plane figure of the curves, with the material on their left. The first curve
@@ -110,6 +163,11 @@ class Drawn(Primitive):
     def uvs(self, positions: np.ndarray) -> np.ndarray:
         return _skin(self).uvs
 
+    def convex_pieces(self) -> list[Mesh]:
+        fine = replace(self, resolution=pieces.RESOLUTION)
+        division = fine.division(pieces.DENT * math.hypot(*self.extent))
+        return pieces.convex_pieces(division, self.extent, self.deformation)
+
     @property
     def length_unit(self) -> float:
         return float(np.median(np.divide(self.size, self.extent)))
@@ -127,4 +185,9 @@ class Drawn(Primitive):
 
 @lru_cache(maxsize=128)
 def _skin(kind: Drawn) -> Skin:
-    return sewn(kind.islands())
+    islands = [island for island in kind.islands() if len(island.corners)]
+    if not islands or not len((skin := sewn(islands)).faces):
+        raise AissrError(f"the curves of a {kind.type} enclose nothing")
+    if not (abs(skin.vertices) <= FARTHEST * np.array(kind.extent)).all():
+        raise AissrError(f"a {kind.type} reaches far beyond its extent")
+    return skin

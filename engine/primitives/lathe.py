@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from ..lazy import np
-from ..meshes import curves, sections
+from ..meshes import cells, curves, sections
 from ..meshes.lofts import Island, loft
 from .drawn import CORNERS, SIDES, WALL, Drawn
+from .pieces import BORE, Division
 from .sliders import BEND, RESOLUTION, SIZE, TAPER, Slider
 
 STRETCH = Slider(
     "stretch", "stretch", "A straight length that is let in along X", 0, 1e30, unit="length"
 )
+WEDGE_SAGS = (0.3, 0.14, 0.08, 0.05, 0.035, 0.02, 0.012)  # of their chords, at radius 1
 
 
 @dataclass(frozen=True)
 class Lathe(Drawn):
     type: ClassVar[str] = "lathe"
     sliders: ClassVar = (SIZE, WALL, SIDES, CORNERS, STRETCH, TAPER, BEND, RESOLUTION)
+    free_axes: ClassVar = (0, 0, 1)
 
     sides: int = 4
     corners: float = 1.0
@@ -55,17 +59,39 @@ class Lathe(Drawn):
                     loop[np.hypot(*(loop - end).T) < 0.501 * self.wall, 0] = 0
         return [np.maximum(loop, (0, -np.inf)) for loop in loops]
 
+    @property
+    def idle_sliders(self) -> tuple[Slider, ...]:
+        return (SIDES,) if self.corners == 1 else ()
+
+    @property
+    def steps(self) -> int:
+        """In a quarter of a circle. A slim lathe needs fewer than a wide one."""
+        share = self.extent[1] / math.hypot(*self.extent)
+        return max(round(self.resolution * math.sqrt(share)), min(self.resolution, 4))
+
+    def tessellated(self, tolerance: float) -> Self:
+        """A polygon with more sides than a circle needs becomes that circle, of the same area."""
+        kind = super().tessellated(tolerance)
+        if kind.corners == 1 or kind.sides <= 5 * kind.steps:
+            return kind
+        circle = replace(kind, sides=4, corners=1.0)
+        widest = np.array([(self.extent[1], 0)])
+        old, new = (curves.signed_area(k.rings(widest)[0]) for k in (kind, circle))
+        return circle.resized((math.sqrt(old / new), math.sqrt(old / new), 1))
+
     def rings(self, profile: np.ndarray) -> np.ndarray:
         """(R, 2) -> (R, N, 3)"""
-        ring = sections.ring(self.sides, self.corners, self.resolution)
-        shift = np.where(np.arange(len(ring)) < len(ring) / 2, -0.5, 0.5) * self.stretch
-        x, y = profile[:, 0, None] * ring.T[:, None]
-        return np.stack([x + shift, y, np.broadcast_to(profile[:, 1:], x.shape)], 2)
+        ring = sections.ring(self.sides, self.corners, self.steps)
+        left = ring[: (len(ring) + 1) // 2]
+        x, y = profile[:, 0, None] * left.T[:, None]
+        half = np.stack([x - self.stretch / 2, y, np.broadcast_to(profile[:, 1:], x.shape)], 2)
+        return np.hstack([half, half[:, ::-1] * (-1, 1, 1)])
 
     def islands(self) -> list[Island]:
+        loops = [curves.cut(loop, True, 1, self.levels()) for loop in self.loops()]
+        self.check_count(sum(map(len, loops)) * self.rings(loops[0][:1]).shape[1])
         islands = []
-        for loop in self.loops():
-            loop = curves.cut(loop, True, 1, self.levels())
+        for loop in loops:
             on_axis = np.flatnonzero((loop[:, 0] == 0) & (np.roll(loop[:, 0], 1) == 0))
             if len(on_axis):
                 runs = np.split(np.roll(loop, -on_axis[0], 0), on_axis[1:] - on_axis[0])
@@ -73,6 +99,27 @@ class Lathe(Drawn):
                 runs = [np.vstack([loop, loop[:1]])]
             islands += [loft(self.rings(run)) for run in runs if len(run) > 1]
         return islands
+
+    def division(self, dent: float) -> Division:
+        """Whole rings where those fill no hollow, and wedges elsewhere."""
+        loops = [_divided_along_axis(loop) for loop in self.loops()]
+        figure = cells.Figure(loops, [dent] * len(loops), turned=True)
+
+        def divided(slack: float) -> list[np.ndarray]:
+            found = figure.merged(figure.triangles, slack, 0)
+            whole = [cell for cell in found if figure.dent(cell, 0) <= slack]
+            sets = [self.rings(cells.hull(figure.points[list(cell)])) for cell in whole]
+            rest = [cell for cell in found if cell not in whole]
+            for cell in figure.merged(rest, 0.7 * slack):
+                sags = (sag for sag in WEDGE_SAGS if figure.dent(cell, 1 - sag) <= 1.3 * slack)
+                sag = min(next(sags, WEDGE_SAGS[-1]), BORE * slack**2)
+                profile = cells.hull(figure.points[list(cell)])
+                rings = np.array([cells.halved(ring) for ring in self.rings(profile)])
+                widest = rings[profile[:, 0].argmax(), :, None]
+                sets += [rings[:, w] for w in cells.stretches(widest, sag * profile[:, 0].max())]
+            return [points.reshape(-1, 3) for points in sets]
+
+        return divided
 
     def lifted(self, controls: np.ndarray) -> np.ndarray:
         return np.insert(controls[:, :2], 0, 0, axis=1)
@@ -85,3 +132,13 @@ class Lathe(Drawn):
 
 
 PRIMITIVE = Lathe
+
+
+def _divided_along_axis(loop: np.ndarray) -> np.ndarray:
+    """With a point on the axis at each other point's height, so that cells can be slices."""
+    loop = curves.distinct(loop, True)
+    heights, runs = np.unique(loop[:, 1]), []
+    for start, end in zip(loop, np.roll(loop, -1, 0), strict=True):
+        passed = heights[(end[1] < heights) & (heights < start[1]) & (start[0] == end[0] == 0)]
+        runs += [start[None], passed[::-1, None] * (0, 1)]
+    return curves.distinct(np.concatenate(runs), True)

@@ -8,9 +8,11 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from ..errors import AissrError
 from ..lazy import np
-from ..meshes import curves, sections
+from ..meshes import cells, curves, sections
 from ..meshes.lofts import Island, convex_quads, loft
+from ..meshes.triangles import is_closed
 from .drawn import CORNERS, SIDES, WALL, Drawn
+from .pieces import Division
 from .sliders import BEND, RESOLUTION, SIZE, TAPER, Slider
 
 SECTION = Slider(
@@ -25,6 +27,7 @@ STRAP = Slider(
     unit="length",
 )
 ROLL = Slider("roll", "roll", "Turn the cross-section", -math.pi, math.pi, unit="angle")
+NARROWING = 0.25  # the most of a bore's radius that a convex piece may bridge
 
 
 class Path(NamedTuple):
@@ -86,6 +89,16 @@ class Sweep(Drawn):
         handle = [(0, -0.4, 0), (0.2, -0.4, 0), (0.6, 0, 1), (0.2, 0.4, 0), (0, 0.4, 0)]
         return cls.of(np.array([(x, 0, z, 0.06, arc) for x, z, arc in handle]))[0]
 
+    @property
+    def idle_sliders(self) -> tuple[Slider, ...]:
+        oval = self.strap or self.section[0] != self.section[1]
+        return () if self.corners < 1 else (SIDES,) if oval else (SIDES, ROLL)
+
+    @property
+    def is_tangled(self) -> bool:
+        """A path may cross itself."""
+        return not is_closed(self.grid()[1])
+
     def path(self) -> Path:
         line = curves.cut(self.polylines()[0], self.closed, 2, self.levels())
         line = np.vstack([line, line[:1]]) if self.closed else line
@@ -116,6 +129,7 @@ class Sweep(Drawn):
 
     def islands(self) -> list[Island]:
         path = self.path()
+        self.check_count(len(path.points) * len(self.ring()) * (2 if self.wall else 1))
         outer = self.rings(path, 0)
         if self.wall:
             inner = self.rings(path, self.wall)
@@ -124,6 +138,25 @@ class Sweep(Drawn):
         quads = convex_quads(outer.shape[1])
         caps = [Island(outer[i][quads], (outer[i] @ path.frames[i, :2].T)[quads]) for i in (0, -1)]
         return [loft(outer), *([] if self.closed else [caps[0].flipped(), caps[1]])]
+
+    def division(self, dent: float) -> Division:
+        """Stretches of the path, and staves round each where there is a bore worth keeping."""
+        path = replace(self, bend=(0, 0)).path()
+        outer, inner = (self.rings(path, inset) for inset in (0, self.wall))
+        bore = self.halves(path.radii, self.wall).min(1).max() if self.wall else 0
+
+        def divided(slack: float) -> list[np.ndarray]:
+            if bore < 2 * dent:
+                return [outer[s].reshape(-1, 3) for s in cells.stretches(outer, dent * slack)]
+            both = np.array([[cells.halved(ring) for ring in rings] for rings in (outer, inner)])
+            sag = min(dent * slack, NARROWING * bore)
+            return [
+                both[:, stretch, stave].reshape(-1, 3)
+                for stretch in cells.stretches(outer, sag)
+                for stave in cells.stretches(both[1, stretch].swapaxes(0, 1), sag)
+            ]
+
+        return divided
 
     def lifted(self, controls: np.ndarray) -> np.ndarray:
         return controls[:, :3]

@@ -10,11 +10,11 @@ from scipy.spatial import ConvexHull, KDTree
 from scipy.spatial.transform import Rotation
 
 from aissr.engine.colliders.bodies import DENSITY, bodies_of, distinct, make_bodies
-from aissr.engine.colliders.hulls import hull
 from aissr.engine.colliders.mjcf import mjcf
 from aissr.engine.colliders.urdf import urdf
 from aissr.engine.errors import AissrError
 from aissr.engine.meshes.cube import cube_grid
+from aissr.engine.meshes.hulls import hull
 from aissr.engine.primitives.box import Box
 from aissr.engine.primitives.free_form import FreeForm
 from aissr.engine.primitives.superquadric import Superquadric

@@ -1,11 +1,12 @@
 """Convex hulls with few vertices. Blender has no scipy, and its own hull takes no limit."""
 
-import numpy as np
+from __future__ import annotations
 
-from ..meshes.triangles import Mesh, normals
-from .config import COLLIDER
+from ..lazy import np
+from .triangles import Mesh, normals
 
 MOST_VERTICES = 64
+SLACK = 0.04  # the most that points stick out, as a share of the half-width in that direction
 
 
 def hull(points: np.ndarray, tolerance: float) -> Mesh:
@@ -25,7 +26,7 @@ def hull(points: np.ndarray, tolerance: float) -> Mesh:
     while len(faces) < 2 * MOST_VERTICES - 4:  # which is the count at MOST_VERTICES
         sides, offsets = planes(points, faces)
         heights = points[outside] @ sides.T - offsets
-        allowed = np.minimum(tolerance, COLLIDER.slack * np.linalg.norm(sides @ radii, axis=1))
+        allowed = np.minimum(tolerance, SLACK * np.linalg.norm(sides @ radii, axis=1))
         excess = (heights / (allowed + rounding)).max(axis=1)
         if excess.max() <= 1:
             break
