@@ -313,6 +313,61 @@ def look_at_flaws() -> Steps:
     assert not result.aissr.errors
 
 
+def edit_curves() -> Steps:
+    curves, handles = module("aissr_blender.edit.curves"), module("aissr_blender.view.handles")
+
+    def spot(point: int) -> tuple[int, int]:
+        with context.temp_override(**place("WINDOW")):
+            points = curves.Curve(context.object.data).points(context.object.matrix_world)
+            x, y = handles.on_screen(context, points)[point]
+            return round(x) + context.region.x, round(y) + context.region.y
+
+    def drag(point: int, right: int, up: int) -> Steps:
+        x, y = spot(point)
+        for type, value in (("MOUSEMOVE", "NOTHING"), ("LEFTMOUSE", "PRESS")):
+            send(type, value, (x, y))
+            yield 0.2
+        for step in range(1, 5):
+            send("MOUSEMOVE", "NOTHING", (x + right * step // 4, y + up * step // 4))
+            yield 0.1
+
+    for name in ("lathe", "extrusion", "sweep"):
+        with context.temp_override(**place("WINDOW")):
+            bpy.data.batch_remove([*bpy.data.objects, *bpy.data.collections])
+            getattr(ops.aissr, f"add_{name}")()
+            twin = context.object.copy()
+            context.scene.collection.objects.link(twin)
+            twin.location, twin.scale.x = (-1.4, -0.4, 0), -1
+            view = context.space_data.region_3d
+            view.view_rotation = Euler((1.25, 0, 0.3)).to_quaternion()
+            view.view_location, view.view_distance = twin.location / 4, 3.2
+            ops.ed.undo_push()
+        yield 0.5
+        if name == "lathe":
+            yield from click("edit_curve")
+        yield 0.5
+        x, y = spot(3)
+        yield from drag(3, 40, 48)
+        send("LEFTMOUSE", "RELEASE", (x + 40, y + 48))
+        yield 0.5
+        yield from screenshot(f"curve-{name}")
+        assert dist(context.object.data.aissr.size, context.object.dimensions) < 0.01
+        assert dist(spot(3), (x + 40, y + 48)) < 3 and context.object.data.users == 2
+        yield from press("Z", ctrl=True)
+        yield from until(lambda: dist(spot(3), (x, y)) < 2, 5)  # noqa: B023
+        yield from drag(3, -120, -400)  # across the curve
+        yield from screenshot(f"curve-{name}-crossed")
+        yield from press("ESC", (x, y))
+        send("LEFTMOUSE", "RELEASE", (x, y))
+        yield 0.2
+        assert dist(spot(3), (x, y)) < 2
+        yield from press("LEFTMOUSE", spot(0))
+        count = context.object.data.aissr.point_count
+        yield from click("add_point", 0.75)
+        assert context.object.data.aissr.point_count == count + 1
+        assert context.object.data.aissr.point == 1
+
+
 def show_preferences() -> Steps:
     with context.temp_override(**place("WINDOW")):
         ops.preferences.addon_show(module=PACKAGE)
@@ -327,6 +382,7 @@ def everything() -> Steps:
         yield from run_and_edit()
         yield from bind_and_export()
         yield from look_at_flaws()
+        yield from edit_curves()
         yield from show_preferences()
         assert "torch" not in sys.modules
     except Exception:

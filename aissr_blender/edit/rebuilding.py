@@ -33,11 +33,11 @@ def rebuild(mesh: Mesh, state: State, primitive: Primitive, frame: np.ndarray) -
     """Moved vertices carry over, and come back whole when the grid that they were on does."""
     tolerance = 1e-5 * abs(state.positions).max()
     source, edits = _noted_edits(mesh, state)
-    if abs(resampled(edits, source.grid(), state.base.grid()) - state.edits).max() > tolerance:
+    if abs(resampled(edits, source, state.base) - state.edits).max() > tolerance:
         source, edits = state.base, np.where(abs(state.edits) > tolerance, state.edits, 0)
         kind_of(mesh).edits = json.dumps([dumps(source), edits.tolist()])
     flat = is_flat_by_hand(mesh, state.base.crease_angle)
-    fill(mesh, primitive, frame, resampled(edits, source.grid(), primitive.grid()), flat)
+    fill(mesh, primitive, frame, resampled(edits, source, primitive), flat)
 
 
 def _noted_edits(mesh: Mesh, state: State) -> tuple[Primitive, np.ndarray]:

@@ -44,16 +44,19 @@ def set_slider(mesh: Mesh, slider: Slider, value: ArrayLike) -> None:
         reshape(mesh, state, with_value(state.primitive, slider, value, axis_lengths(state.frame)))
 
 
-def reshape(mesh: Mesh, state: State, primitive: Primitive) -> np.ndarray:
+def reshape(
+    mesh: Mesh, state: State, primitive: Primitive, frame: np.ndarray | None = None
+) -> np.ndarray:
     """Give the mesh this primitive in place of `state`'s, and return its new frame.
+    Unless that is given, it holds the pivot still.
 
     A grid of another topology replaces the faces, unless that would lose the user's work. Then the
     vertices that are there move onto the new surface.
     """
-    old, new = (
-        pivot_frame(p.deformation, kind_of(mesh).joint) for p in (state.primitive, primitive)
-    )
-    frame = state.frame @ old @ np.linalg.inv(new)
+    if frame is None:
+        pivot = kind_of(mesh).joint
+        old, new = (pivot_frame(p.deformation, pivot) for p in (state.primitive, primitive))
+        frame = state.frame @ old @ np.linalg.inv(new)
     before, grid = state.base.grid(), primitive.grid()
     alike = same_topology(before, grid)
     if not alike and not obstacle(mesh):

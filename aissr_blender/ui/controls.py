@@ -1,17 +1,27 @@
-"""The properties that act when they are set: the part types' sliders, Blend and Show.
+"""The properties that act when they are set: sliders, the active point, Blend and Show.
 
 The modules behind them load numpy, so they are imported on first use.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from bpy import props
 from bpy.types import Context
 
+from ...engine.errors import AissrError
 from ...engine.primitives import PART_TYPES
 from ...engine.primitives.sliders import RESOLUTION, SIZE, Slider
-from ..store.properties import STATIC, AISSR_Binding, AISSR_Kind, AISSR_Result, is_bound, is_kind
+from ..store.properties import (
+    STATIC,
+    AISSR_Binding,
+    AISSR_Kind,
+    AISSR_Result,
+    is_bound,
+    is_kind,
+    is_local,
+)
 
 SLIDERS = {slider.name: slider for cls in PART_TYPES.values() for slider in cls.sliders}
 Value = float | list[float]
@@ -80,6 +90,24 @@ def _kind_slider(slider: Slider) -> object:
     return slider_property(slider, get=get, set=put, options=STATIC)
 
 
+def _of_curve(attribute: str, default: object) -> dict[str, Any]:
+    """The options for a view of the kind's `Curve`. A value that gives no shape is left out."""
+
+    def get(kind: AISSR_Kind) -> object:
+        from ..edit.curves import Curve, has_curve
+
+        return getattr(Curve(kind.id_data), attribute) if has_curve(kind.id_data) else default
+
+    def put(kind: AISSR_Kind, value: object) -> None:
+        from ..edit.curves import Curve
+
+        if is_local(kind.id_data):
+            with suppress(AissrError):
+                setattr(Curve(kind.id_data), attribute, value)
+
+    return {"get": get, "set": put, "options": STATIC}
+
+
 def _follow(binding: AISSR_Binding, context: Context) -> None:
     from ..bind.following import follow
 
@@ -122,7 +150,39 @@ _VIEW = props.EnumProperty(
     set=_set_view,
     options=STATIC,
 )
+_POINT = {
+    "point": props.IntProperty(
+        name="Point",
+        description="The active point, counted from 0 through all the part's curves",
+        min=0,
+        **_of_curve("active", 0),
+    ),
+    "point_count": props.IntProperty(name="Points", get=_of_curve("count", 0)["get"]),
+    "point_location": props.FloatVectorProperty(
+        name="Location",
+        description="Of the active point, along the object's axes. It stays in its curve's plane",
+        subtype="XYZ_LENGTH",
+        step=0.1,
+        precision=3,
+        **_of_curve("location", (0, 0, 0)),
+    ),
+    "point_arc": props.BoolProperty(
+        name="Arc",
+        description="The curve runs through the active point in an arc, and not round a corner",
+        **_of_curve("arc", False),
+    ),
+    "point_radius": props.FloatProperty(
+        name="Radius",
+        description="Of the cross-section at the active point",
+        unit="LENGTH",
+        min=0,
+        step=0.1,
+        precision=3,
+        **_of_curve("radius", 0),
+    ),
+}
 _CONTROLS = [
+    *((AISSR_Kind, name, definition) for name, definition in _POINT.items()),
     *((AISSR_Kind, name, _kind_slider(slider)) for name, slider in SLIDERS.items()),
     (AISSR_Binding, "blend", _BLEND),
     (AISSR_Result, "view", _VIEW),

@@ -17,6 +17,7 @@ from ..store.properties import is_kind, kind_of, mesh_of, stored
 from .actions import counted, is_editable_part, shown_result
 from .assets import COLOURINGS
 from .controls import title
+from .curves import draw_curve
 from .engine import draw_description, draw_setup
 from .status import paragraph, status
 
@@ -191,6 +192,7 @@ class AISSR_PT_part(Sidebar):
         layout.label(text=follow, icon="LINKED" if twins > 0 else "UNLINKED")
         layout.enabled = is_editable_part(part)
         if has_sliders(mesh):
+            draw_curve(layout, context)
             self.draw_sliders(context, mesh)
         else:
             paragraph(layout, context, "This part was remeshed, so it has no sliders.", "INFO")
@@ -202,12 +204,15 @@ class AISSR_PT_part(Sidebar):
 
     def draw_sliders(self, context: Context, mesh: Mesh) -> None:
         from ..edit.rebuilding import obstacle
+        from ..store.kinds.storage import primitive_of
 
         layout = self.layout
         kind = kind_of(mesh)
         sliders = PART_TYPES[kind.type].sliders
         for slider in (slider for slider in sliders if slider != RESOLUTION):
-            row = _row(layout, title(slider))
+            line = layout.row()
+            line.active = slider not in primitive_of(mesh).idle_sliders
+            row = _row(line, title(slider))
             short = len(slider.labels) == 2 and max(map(len, slider.labels)) == 1
             group = row if short else row.column(align=True)
             bar = not slider.unit and slider.low >= 0 and slider.high <= 2

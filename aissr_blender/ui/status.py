@@ -20,6 +20,7 @@ class Status:
     installation: "Installation | None" = None
     notes: list[tuple[Icon, str]] = field(default_factory=list)  # of the last run: icon and text
     setup_note: str = ""
+    editing_curve: bool = False  # whether the viewport shows the active part's points
 
     def cancel_run(self) -> None:
         if self.run:

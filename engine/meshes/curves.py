@@ -30,6 +30,20 @@ def polyline(controls: np.ndarray, closed: bool, tolerance: float) -> np.ndarray
     return distinct(np.concatenate(runs), closed)
 
 
+def dense(controls: np.ndarray, closed: bool, steps: int) -> np.ndarray:
+    """(C, D + 1) -> (N, D), with about so many steps from each control point to the next."""
+    rows = np.vstack([controls, controls[:1]]) if closed else controls
+    places = np.arange((len(rows) - 1) * steps + 1) / steps
+    found = interpolated(rows[:, :-1], np.arange(len(rows)), places)
+    for i in np.flatnonzero(controls[:, -1]):
+        if closed or 0 < i < len(controls) - 1:
+            arc = _arc(controls[[i - 1, i, (i + 1) % len(controls)], :-1], 1e-300)
+            picks = np.linspace(0, len(arc) - 1, 2 * steps + 1)[1:-1]
+            slots = (i * steps + np.arange(1 - steps, steps)) % (len(found) - closed)
+            found[slots] = interpolated(arc, np.arange(len(arc)), picks)
+    return found
+
+
 def _arc(ends: np.ndarray, tolerance: float) -> np.ndarray:
     """The points between the first and the last of three (3, D), on the circle through them."""
     start, middle, end = ends[:, :3]
@@ -66,6 +80,12 @@ def arc_lengths(points: np.ndarray) -> np.ndarray:
 def interpolated(points: np.ndarray, places: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Points (N, D) at rising `places` (N,) -> (M, D)"""
     return np.column_stack([np.interp(wanted, places, column) for column in points.T])
+
+
+def even(points: np.ndarray, count: int) -> np.ndarray:
+    """So many points at even steps along a polyline (N, D)."""
+    places = arc_lengths(points)
+    return interpolated(points, places, np.linspace(0, places[-1], count))
 
 
 def cut(points: np.ndarray, closed: bool, axis: int, levels: np.ndarray) -> np.ndarray:

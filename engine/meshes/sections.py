@@ -13,7 +13,6 @@ from ..lazy import np
 
 def ring(sides: int, corners: float, resolution: int) -> np.ndarray:
     """(N, 2) anticlockwise at radius 1, from +y. In a circle, each corner's ends are doubled."""
-    sides = 4 if corners == 1 else sides
     sector = 2 * math.pi / sides
     steps = math.ceil(4 * resolution / sides * math.sqrt(corners) - 1e-6)
     middles = math.pi / 2 + sector * (np.arange(sides)[:, None] + 0.5)
@@ -21,6 +20,11 @@ def ring(sides: int, corners: float, resolution: int) -> np.ndarray:
     points = (1 - corners) / math.cos(sector / 2) * np.exp(1j * middles)
     points = (points + corners * np.exp(1j * angles)).ravel()
     return np.column_stack([points.real, points.imag])
+
+
+def shown(sides: int, corners: float, resolution: int) -> tuple[int, float]:
+    """Many sides stand for a circle, so a low resolution may draw that in their place."""
+    return (4, 1.0) if corners == 1 or sides > max(12, 5 * resolution) else (sides, corners)
 
 
 def radii(x: np.ndarray, y: np.ndarray, sides: int, corners: float) -> np.ndarray:

@@ -67,6 +67,10 @@ class Primitive(ABC):
         """After a user has moved the slider. Other fields may follow it."""
         return replace(self, **{slider.field: value})
 
+    def carried(self, other: Self, coordinates: np.ndarray) -> np.ndarray:
+        """About where places (N, 3) in the other's grid lie in this one's."""
+        return coordinates
+
     def sketch(self) -> Sketch | None:
         """The points that Edit Curve shows."""
         return None

@@ -31,7 +31,12 @@ SAG = 0.15  # of an arc's chords at resolution 1, as a share of the half-diagona
 
 WALL = Slider("wall", "wall", "The wall's thickness. 0 is solid", 0, 1e30, unit="length")
 SIDES = Slider(
-    "sides", "sides", "Of the cross-section, where it is not round", 3, 128, unit="count"
+    "sides",
+    "sides",
+    "Of the cross-section. Over 12, and over five times the resolution, it is round",
+    3,
+    128,
+    unit="count",
 )
 CORNERS = Slider("corners", "corners", "Of the cross-section: 0 is crisp, and 1 a circle", 0, 1)
 
@@ -119,6 +124,34 @@ class Drawn(Primitive):
             rows[:, : first.shape[1]] = first
         other = replace(self, size=tuple(extent * stretch), extent=tuple(extent), curves=(*moved,))
         return other, middle * stretch
+
+    def carried(self, other: Self, coordinates: np.ndarray) -> np.ndarray:
+        """Each moves as the nearest places on the curves have."""
+        if self.curves == other.curves or len(self.curves) != len(other.curves):
+            return coordinates
+        steps = max(2, min(16, MOST_CONTROLS // sum(map(len, self.curves))))
+        pairs = []
+        for pair in zip(other.curves, self.curves, strict=True):
+            lines = [curves.dense(np.array(curve), self.closed, steps)[:, :3] for curve in pair]
+            if len(pair[0]) != len(pair[1]):
+                lines = [curves.even(line, len(lines[0])) for line in lines]
+            pairs.append(lines)
+        old, new = np.concatenate(pairs, 1)
+        points = coordinates * other.extent
+        flat, moves = other.flattened(points), []
+        for some in np.array_split(flat, 1 + len(flat) // 1000):
+            gaps = np.linalg.norm(some[:, None] - old, axis=2) + 1e-9 * max(self.extent)
+            weights = (gaps.min(1, keepdims=True) / gaps) ** 8
+            moves.append(weights @ (new - old) / weights.sum(1, keepdims=True))
+        return other.shifted(points, np.concatenate(moves)) / self.extent
+
+    def flattened(self, points: np.ndarray) -> np.ndarray:
+        """Any points of the drawing (N, 3), in the curves' coordinates."""
+        return self.dropped(points)
+
+    def shifted(self, points: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        """Points of the drawing (N, 3), after moves in the curves' coordinates."""
+        return points + self.lifted(moves) - self.lifted(0 * moves)
 
     def in_drawing(self, points: np.ndarray) -> np.ndarray:
         """(N, 3) from the part's space."""

@@ -159,7 +159,9 @@ class Extrusion(Drawn):
         ]
 
     def lifted(self, controls: np.ndarray) -> np.ndarray:
-        return self.turned(np.insert(controls[:, :2], 2, self.half_depth, axis=1))
+        """On the face that is seen from the front or from above."""
+        depth = -self.half_depth if self.plate else self.half_depth
+        return self.turned(np.insert(controls[:, :2], 2, depth, axis=1))
 
     def dropped(self, points: np.ndarray) -> np.ndarray:
         return self.turned(points, back=True)[:, :2]

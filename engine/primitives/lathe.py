@@ -75,13 +75,14 @@ class Lathe(Drawn):
         if kind.corners == 1 or kind.sides <= 5 * kind.steps:
             return kind
         circle = replace(kind, sides=4, corners=1.0)
-        widest = np.array([(self.extent[1], 0)])
-        old, new = (curves.signed_area(k.rings(widest)[0]) for k in (kind, circle))
+        old, new = (
+            curves.signed_area(sections.ring(k.sides, k.corners, k.steps)) for k in (kind, circle)
+        )
         return circle.resized((math.sqrt(old / new), math.sqrt(old / new), 1))
 
     def rings(self, profile: np.ndarray) -> np.ndarray:
         """(R, 2) -> (R, N, 3)"""
-        ring = sections.ring(self.sides, self.corners, self.steps)
+        ring = sections.ring(*sections.shown(self.sides, self.corners, self.resolution), self.steps)
         left = ring[: (len(ring) + 1) // 2]
         x, y = profile[:, 0, None] * left.T[:, None]
         half = np.stack([x - self.stretch / 2, y, np.broadcast_to(profile[:, 1:], x.shape)], 2)
@@ -121,11 +122,31 @@ class Lathe(Drawn):
 
         return divided
 
+    @property
+    def _widening(self) -> float:
+        """How far the section of radius 1 reaches along x."""
+        return 1 / float(sections.radii(np.ones(1), np.zeros(1), self.sides, self.corners)[0])
+
     def lifted(self, controls: np.ndarray) -> np.ndarray:
-        return np.insert(controls[:, :2], 0, 0, axis=1)
+        return np.insert(
+            controls[:, :2] * (self._widening, 1) + (self.stretch / 2, 0), 1, 0, axis=1
+        )
 
     def dropped(self, points: np.ndarray) -> np.ndarray:
-        return np.maximum(points[:, 1:], (0, -np.inf))
+        profile = (points[:, ::2] - (self.stretch / 2, 0)) / (self._widening, 1)
+        return np.where(profile > (1e-9 * self.extent[1], -np.inf), profile, 0)
+
+    def _spokes(self, points: np.ndarray) -> np.ndarray:
+        """(N, 3) -> (N, 2) from the axis, without the stretch."""
+        return points[:, :2] - points[:, :1].clip(-self.stretch / 2, self.stretch / 2) * (1, 0)
+
+    def flattened(self, points: np.ndarray) -> np.ndarray:
+        x, y = self._spokes(points).T
+        return np.column_stack([sections.radii(x, y, self.sides, self.corners), points[:, 2]])
+
+    def shifted(self, points: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        radii = self.flattened(points)[:, :1].clip(1e-6 * self.extent[1])
+        return points + np.hstack([self._spokes(points) * moves[:, :1] / radii, moves[:, 1:]])
 
     def noun(self, upright: np.ndarray) -> str:
         return "Ring" if self.closed else "Shell" if self.wall else "Lathe"

@@ -115,7 +115,8 @@ class Sweep(Drawn):
         """(N, 2). A thin tube needs fewer faces round it than the path's arcs do."""
         share = max(row[3] for row in self.curves[0]) * max(self.section) / math.hypot(*self.extent)
         steps = max(math.ceil(self.resolution * 1.3 * math.sqrt(share)), min(self.resolution, 3))
-        return curves.distinct(sections.ring(self.sides, self.corners, steps), True)
+        sides, corners = sections.shown(self.sides, self.corners, self.resolution)
+        return curves.distinct(sections.ring(sides, corners, steps), True)
 
     def rings(self, path: Path, inset: float) -> np.ndarray:
         """(S + 1, N, 3), each in the plane that halves its corner."""

@@ -22,9 +22,12 @@ def same_points(a: np.ndarray, b: np.ndarray) -> bool:
     return a.shape == b.shape and bool(abs(a - b).max(initial=0) < 1e-6)
 
 
-def resampled(values: np.ndarray, old: Mesh, new: Mesh) -> np.ndarray:
-    """Values (V, 3) at one grid's vertices, at those of another."""
-    return values if same_topology(old, new) else interpolated(values, old, new[0])
+def resampled(values: np.ndarray, old: Primitive, new: Primitive) -> np.ndarray:
+    """Values (V, 3) at the vertices of one primitive's grid, at those of another's."""
+    before, after = old.grid(), new.grid()
+    if same_topology(before, after):
+        return values
+    return interpolated(values, before, old.carried(new, after[0]) if values.any() else after[0])
 
 
 def interpolated(values: np.ndarray, grid: Mesh, points: np.ndarray) -> np.ndarray:
@@ -71,5 +74,5 @@ def _carried(primitive: Primitive, base: Primitive, points: bytes) -> np.ndarray
     if alike == base:
         return unit
     old, new = base.grid(), alike.grid()
-    targets = new[0] if same_topology(old, new) else nearest(new, old[0])[0]
+    targets = new[0] if same_topology(old, new) else nearest(new, alike.carried(base, old[0]))[0]
     return unit + interpolated(targets - old[0], old, unit)

@@ -333,6 +333,9 @@ ACTIONS = {
     "make_unique": lambda t: ops.make_unique(),
     "link_to_active": link_to_active,
     "add_superquadric": lambda t: ops.add_superquadric(),
+    "edit_curve": lambda t: ops.edit_curve(show=False),
+    "add_point": lambda t: [ops.add_sweep(), ops.add_point()],
+    "remove_point": lambda t: [ops.add_sweep(), ops.remove_point()],
     "colour": lambda t: [ops.colour(by=by) for by in ("SOURCE", "PART", "KIND")],
     "triangle_budget": lambda t: ops.triangle_budget(triangles=900),
     "flip_mirror_twins": lambda t: ops.flip_mirror_twins(),
@@ -418,6 +421,7 @@ def test_every_operator_leaves_all_that_is_the_users_as_it_was(scene, tmp_path):
 
 def test_that_test_has_every_operator():
     engine = {cls.bl_idname for cls in ENGINE_CLASSES}  # which do not touch the scene
+    engine.add("aissr.drag_point")  # which needs a window, and edits as the sliders do
     operators = {cls.bl_idname for cls in CLASSES if issubclass(cls, bpy.types.Operator)} - engine
     adding = {cls.bl_idname for cls in ADDING_CLASSES}  # add_superquadric stands for them all
     assert operators - adding <= {f"aissr.{name}" for name in ACTIONS}
