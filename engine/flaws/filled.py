@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from ..prepare.rays import fan
 from ..prepare.surface import Surface
 from .config import FLAWS
 from .missing import distances
 from .probes import Probes
-from .rays import AROUND, around, fan, inside
+from .rays import AROUND, around, inside
 
 
 def filled(probes: Probes, parts: Surface) -> tuple[np.ndarray, np.ndarray]:

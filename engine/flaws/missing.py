@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ..prepare.rays import fan
 from ..prepare.surface import Surface
 from .config import FLAWS
 from .probes import Probes
-from .rays import around, fan, inside
+from .rays import around, inside
 
 
 def missing(probes: Probes, parts: Surface) -> np.ndarray:

@@ -21,11 +21,3 @@ def inside(parts: Occluder, points: np.ndarray) -> np.ndarray:
     found, unsure = first > 0, first < 0
     found[unsure] = (parts.cast(points[unsure, None], AROUND[3::3]).cosine > 0).any(1)
     return found
-
-
-def fan(normals: np.ndarray, lines: int) -> np.ndarray:
-    """(N, 2, lines, 3) directions across each normal: both ways along each line."""
-    first = unit(np.cross(normals, np.eye(3, dtype=np.float32)[abs(normals).argmin(1)]))
-    angles = np.arange(lines, dtype=np.float32)[:, None] * np.pi / lines
-    ways = np.cos(angles) * first[:, None] + np.sin(angles) * np.cross(normals, first)[:, None]
-    return np.stack([ways, -ways], 1)

@@ -39,6 +39,9 @@ class PrepareConfig:
     rim_share: float = 0.25  # what a plate's rim counts as, of its area
     rough_triangles: int = 5000  # with more, a patch is taken for a scan
     most_exact_moments: int = 200_000  # triangles
+    clip_rounds: int = 6  # of dividing a patch's triangles before it is cut
+    clip_edges: tuple[float, float] = (0.02, 0.15)  # of its size: along the cut, and elsewhere
+    most_clipped: int = 40_000  # vertices at which the cut is sought exactly
     stray_winding: float = 0.02  # the share of a patch that may face the other way
     sheet_share: float = 0.3  # of a patch that must be seen from both sides, for it to be a sheet
     crease_cosine: float = 0.82  # between the faces at a concave edge that parts two segments

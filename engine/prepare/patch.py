@@ -11,11 +11,12 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from ..meshes.triangles import area_vectors, areas, spread
+from .clipping import Field, clipped
 from .config import PREPARE
 from .frame import flat_frame
 from .rays import Occluder, unit
 from .surface import Surface, sampled
-from .topology import compact, components, face_pairs, groups, wound_alike
+from .topology import compact, components, distinct_faces, face_pairs, groups, wound_alike
 
 
 class Samples(NamedTuple):
@@ -52,19 +53,15 @@ class Patch(ABC):
         """A few points (I, 3) all over it, which are quicker to get than the samples."""
 
     @abstractmethod
-    def islands(self, kept: np.ndarray) -> list["Patch"]:
-        """The connected patches of those `sites` that are kept (K,)."""
-
-    @abstractmethod
-    def sites(self) -> np.ndarray:
-        """(K, I, 3) some points for each triangle or point."""
+    def islands(self, field: Field) -> list["Patch"]:
+        """The connected patches on which the field is positive."""
 
     def shows(self) -> bool:
         """Whether any of it can be seen from outside the whole shape."""
         return True
 
     def is_closed(self) -> bool:
-        """Whether it has no border, so that any opening in it was modelled."""
+        """Whether it has no border but where it was cut, so that any opening was modelled."""
         return False
 
     def geodesics(self) -> np.ndarray:
@@ -143,17 +140,24 @@ class MeshPatch(Patch):
     vertices: np.ndarray  # welded
     faces: np.ndarray  # (T, 3) wound any way
     occluder: Occluder
-    rows: np.ndarray  # (T,) among the source's triangles
+    rows: np.ndarray  # (T,) among the source's triangles; none for what was cut out of them
+    cut_from: Patch | None = None
     clearance: float = PREPARE.clearance
     noise: float = 0.0
 
     def __post_init__(self) -> None:
         self.areas = areas(self.vertices[self.faces])
         self.area = float(self.areas.sum())
-        self.rough = len(self.faces) > PREPARE.rough_triangles
+        self.rough = (
+            self.cut_from.rough if self.cut_from else len(self.faces) > PREPARE.rough_triangles
+        )
 
     def only(self, rows: np.ndarray) -> "MeshPatch":
-        return MeshPatch(*compact(self.vertices, self.faces[rows]), self.occluder, self.rows[rows])
+        return MeshPatch(
+            *compact(self.vertices, self.faces[rows]),
+            self.occluder,
+            self.rows[rows] if len(self.rows) else self.rows,
+        )
 
     @cached_property
     def _outward(self) -> tuple[np.ndarray, Samples]:
@@ -211,6 +215,12 @@ class MeshPatch(Patch):
         )
 
     def is_closed(self) -> bool:
+        if self.cut_from:
+            return self.cut_from.is_closed()
+        return self._closed
+
+    @cached_property
+    def _closed(self) -> bool:
         return len(face_pairs(self.triangles)) > 1.49 * len(self.triangles)
 
     def geodesics(self) -> np.ndarray:
@@ -228,31 +238,28 @@ class MeshPatch(Patch):
     def openness(self) -> float:
         return float(np.linalg.norm(area_vectors(self.vertices[self.faces]).sum(0)) / self.area)
 
-    def sites(self) -> np.ndarray:
-        corners = self.vertices[self.faces]
-        middles = corners.mean(1, keepdims=True)
-        return middles if self.rough else np.hstack([middles, 0.6 * corners + 0.4 * middles])
-
-    def islands(self, kept: np.ndarray) -> list[Patch]:
-        rows = np.flatnonzero(kept)
-        return [self.only(rows[some]) for some in groups(face_pieces(self.faces[rows]))]
+    def islands(self, field: Field) -> list[Patch]:
+        vertices, faces = clipped(self.vertices, self.triangles, field)
+        pieces = (compact(vertices, faces[rows]) for rows in groups(face_pieces(faces)))
+        return [MeshPatch(*piece, self.occluder, self.rows[:0], self) for piece in pieces]
 
     def shells(self) -> list[Patch]:
         """Cut apart at the edges where more than two faces meet."""
-        pairs = face_pairs(self.faces) // 3
-        return [self.only(rows) for rows in groups(components(len(self.faces), *pairs.T))]
+        rows = distinct_faces(self.faces)
+        labels = components(len(rows), *face_pairs(self.faces[rows]).T // 3)
+        return [self.only(rows[some]) for some in groups(labels)]
 
     def segments(self) -> list[Patch]:
         """Cut apart at the concave creases too."""
-        patch = MeshPatch(self.vertices, self.triangles, self.occluder, self.rows)
-        corners = self.vertices[patch.faces]
-        normals, (first, second) = unit(area_vectors(corners)), (face_pairs(patch.faces) // 3).T
+        corners = self.vertices[faces := self.triangles]
+        normals, (first, second) = unit(area_vectors(corners)), (face_pairs(faces) // 3).T
         apart = corners[second].mean(1) - corners[first].mean(1)
         concave = np.einsum("ni,ni->n", apart, normals[first] - normals[second]) > 0
         sharp = np.einsum("ni,ni->n", normals[first], normals[second]) < PREPARE.crease_cosine
         smooth = ~(concave & sharp)
         labels = components(len(corners), first[smooth], second[smooth])
-        return [patch.only(rows) for rows in groups(labels)]
+        pieces = (compact(self.vertices, faces[rows]) for rows in groups(labels))
+        return [MeshPatch(*piece, self.occluder, self.rows[:0], self) for piece in pieces]
 
 
 def face_pieces(faces: np.ndarray) -> np.ndarray:
@@ -288,11 +295,8 @@ class CloudPatch(Patch):
     def probes(self) -> np.ndarray:
         return self.vertices[: PREPARE.probes]
 
-    def sites(self) -> np.ndarray:
-        return self.vertices[:, None]
-
-    def islands(self, kept: np.ndarray) -> list[Patch]:
-        rows = np.flatnonzero(kept)
+    def islands(self, field: Field) -> list[Patch]:
+        rows = np.flatnonzero(kept := field(self.vertices) > 0)
         reach = PREPARE.cloud_reach * self.surface.spacing
         pairs = KDTree(self.vertices[rows]).query_pairs(reach, output_type="ndarray")
         found = (rows[some] for some in groups(components(len(rows), *pairs.T)))

@@ -96,3 +96,11 @@ def random_directions(rng: np.random.Generator, count: int) -> np.ndarray:
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None].clip(1e-30)
+
+
+def fan(normals: np.ndarray, lines: int) -> np.ndarray:
+    """(N, 2, lines, 3) directions across each normal: both ways along each line."""
+    first = unit(np.cross(normals, np.eye(3, dtype=np.float32)[abs(normals).argmin(1)]))
+    angles = np.arange(lines, dtype=np.float32)[:, None] * np.pi / lines
+    ways = np.cos(angles) * first[:, None] + np.sin(angles) * np.cross(normals, first)[:, None]
+    return np.stack([ways, -ways], 1)

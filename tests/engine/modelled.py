@@ -98,12 +98,12 @@ def wheel():
     return union(rim, hub, *(spoke.rotate((0, 0, 360 * i / 11)) for i in range(11)))
 
 
-# Each shape's maker, its parts, and its kinds' types. A cone can be either of two.
+# Each shape's maker, its parts, and its kinds' types. A cone and a torus can be either of two.
 MODELLED = {
     "bowl": (bowl, 1, ["lathe"]),
     "goblet": (goblet, 1, ["lathe"]),
     "cone": (lambda: Manifold.cylinder(1, 0.4, 0, 64), 1, None),
-    "torus": (lambda: spun(arc((0.4, 0), 0.12, 0, 345, 24)), 1, ["lathe"]),
+    "torus": (lambda: spun(arc((0.4, 0), 0.12, 0, 345, 24)), 1, None),
     "bracket": (bracket, 1, ["extrusion"]),
     "winding": (winding, 1, ["sweep"]),
     "mug": (mug, 2, None),

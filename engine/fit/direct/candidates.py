@@ -1,40 +1,68 @@
 """The parts that the kernels propose for a patch, and the best of them for their price."""
 
-import numpy as np
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
+import numpy as np
+from scipy.spatial import QhullError
+
+from ...errors import AissrError
 from ...meshes.poses import to_world
 from ...meshes.triangles import triangulate
 from ...prepare.patch import MeshPatch, Patch
 from ...prepare.rays import Occluder
 from ..kernels import KERNELS
+from ..kernels.base import Kernel, Placed
 from ..mixed.align import polished
 from ..mixed.twins import Twins
 from .config import DIRECT
 from .judging import Brief, Fit
 
 
-def best_fits(patch: Patch, brief: Brief) -> list[Fit]:
-    """The best of each type that was worth trying, and the best sound one, cheapest first."""
+class Candidates(NamedTuple):
+    best: list[Fit]  # of each type that was worth trying, with the cheapest first
+    others: list[Fit]
+
+    def hosts(self) -> Iterator[Fit]:
+        """The sound ones, which could be peeled off the patch. No two cover the same share."""
+        covers: list[float] = []
+        for fit in sorted(self.best + self.others, key=lambda fit: fit.glance / 0.75 + fit.price):
+            if fit.glance > 0.75 * DIRECT.truncation * fit.patch.scale * (1 - DIRECT.least_cover):
+                continue
+            if all(abs(fit.cover - cover) > 0.04 for cover in covers) and fit.sound:
+                covers.append(fit.cover)
+                yield _simplest(fit)
+
+
+def candidates(patch: Patch, brief: Brief) -> Candidates:
     fits: list[Fit] = []
     others: list[Fit] = []
     price = brief.price(patch)
     for kernel in (KERNELS[type] for type in KERNELS if type in brief.types):
-        if any(fit.cost < kernel.least_price * price and not fit.fills for fit in fits):
+        cheaper = (fit for fit in fits if fit.cost < kernel.least_price * price)
+        if any(fit.encloses and not fit.fills for fit in cheaper):
             continue
         best: Fit | None = None
-        for kind, matrix in kernel.propose(patch, price):
+        for kind, matrix in _proposals(kernel, patch, price):
             others.append(fit := Fit(Twins(kind, matrix[None]), patch, brief))
-            if not best or (fit.missed + fit.price < best.cost and fit.cost < best.cost):
-                best = fit
-            if best.error < DIRECT.exact * best.price:
+            best = fit if not best or fit.beats(best) else best
+            if (
+                best.missed < DIRECT.exact * best.price
+                and best.error < DIRECT.exact * best.price
+                and not best.fills
+            ):
                 break
         fits += [best] if best else []
     fits.sort(key=lambda fit: fit.cost)
     fits[:2] = [_polished(fit, fits[0].cost) for fit in fits[:2]]
-    if fits and not (fits[0].sound or fits[0].near_enough):
-        sound = next((fit for fit in sorted(others, key=lambda fit: fit.missed) if fit.sound), None)
-        fits += [sound] if sound and sound not in fits else []
-    return sorted(fits, key=lambda fit: fit.cost)
+    return Candidates(sorted(fits, key=lambda fit: fit.cost), others)
+
+
+def _proposals(kernel: Kernel, patch: Patch, price: float) -> Iterator[Placed]:
+    """They end where a flat or tiny patch gives the kernel something that is no part."""
+    with suppress(AissrError, np.linalg.LinAlgError, QhullError):
+        yield from kernel.propose(patch, price)
 
 
 def _polished(fit: Fit, best_cost: float) -> Fit:
@@ -44,11 +72,19 @@ def _polished(fit: Fit, best_cost: float) -> Fit:
         return fit
     rows = np.flatnonzero(abs(fit.misses) < 2 * fit.far)[: DIRECT.polish_points]
     points, normals = fit.patch.samples[:2]
-    part = polished(fit.part, points[rows], normals[rows], [fit.far / 2, fit.far / 3, fit.far / 4])
-    return min(fit, Fit(part, fit.patch, fit.brief), key=lambda fit: fit.cost)
+    scales, tried = [fit.far / 2, fit.far / 3, fit.far / 4], [fit]
+    for deformed in (False, True):
+        part = polished(tried[-1].part, points[rows], normals[rows], scales, deformed)
+        tried.append(Fit(part, fit.patch, fit.brief))
+        if (
+            np.quantile(abs(tried[-1].misses), 0.75) < fit.near / 2
+            or part.price < DIRECT.plain_price - 1
+        ):
+            break
+    return min(tried, key=lambda fit: fit.cost)
 
 
-def simplest(fit: Fit) -> Fit:
+def _simplest(fit: Fit) -> Fit:
     """A cheaper part of the same form, if there is one. Kernels that cannot pick their part out
     of a patch get their turn here: a box that was found as an extrusion is a box."""
     if fit.part.price > DIRECT.plain_price:
@@ -62,7 +98,7 @@ def simplest(fit: Fit) -> Fit:
         if type in fit.brief.types and k.least_price + 1 < fit.part.price
     )
     for kind, matrix in (
-        each for k in cheaper for each in k.propose(alone, fit.brief.price(alone))
+        each for k in cheaper for each in _proposals(k, alone, fit.brief.price(alone))
     ):
         other = Fit(Twins(kind, matrix[None]), fit.patch, fit.brief)
         if other.cost < fit.cost and other.sound:

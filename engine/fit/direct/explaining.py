@@ -1,6 +1,6 @@
 """Explain a patch by one part, or by splitting it, or by peeling one part off it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,11 +8,13 @@ import numpy as np
 from ...meshes.poses import pose
 from ...prepare.frame import own_frame
 from ...prepare.patch import MeshPatch, Patch
+from ...settings import MOST_PARTS
 from ..mixed.twins import Twins
-from .candidates import best_fits, simplest
+from .candidates import Candidates, candidates
 from .config import DIRECT
 from .congruence import congruent
 from .judging import Brief, Fit
+from .linking import linked
 from .reaching import reaching
 
 
@@ -47,7 +49,7 @@ class Explanation:
 class Explainer:
     def __init__(self, brief: Brief, tick: Callable[[], None]) -> None:
         """`tick` is called between fits. What it raises ends the work."""
-        self._brief, self._tick = brief, tick
+        self._brief, self._tick, self._splits_left = brief, tick, 0
         frame, points = own_frame(brief.surface), brief.surface.points
         middle = frame @ ((points @ frame).min(0) + (points @ frame).max(0)) / 2
         signs = 1 - 2 * np.indices((2, 2, 2)).reshape(3, -1).T[1:]
@@ -56,68 +58,97 @@ class Explainer:
 
     def all(self, patches: list[Patch], depth: int = 0, loose: bool = True) -> Explanation:
         """Copies are explained once. Patches that are not `loose` are all settled, or none is."""
-        total, classes = Explanation(), congruent(patches, self._mirrors)
+        total = Explanation()
+        if (
+            depth
+            and len({round(np.log(patch.area), 1) for patch in patches}) > 2 * DIRECT.most_kinds
+        ):
+            return total.unsettled(patches)
+        classes = congruent(patches, self._mirrors)
         if not loose and len(classes) > DIRECT.most_kinds:
             return total.unsettled(patches)
         for members, matrices in classes:
+            if depth and not self._brief.matters(members[0], _heights(members[0], total.parts)):
+                continue
             found = self._one(members[0], depth, loose)
             if found.left and len(members) > 1:
                 found = found.unsettled(members)
             total += found.copied(matrices)
             if total.left and not loose and members[0].area > 0.3 * sum(p.area for p in patches):
                 break
-        return total.unsettled(patches) if total.left and not loose else total
+        if total.left and not loose:
+            return total.unsettled(patches)
+        return total if depth else replace(total, parts=linked(total.parts))
 
     def _one(self, patch: Patch, depth: int, loose: bool) -> Explanation:
         self._tick()
-        fits = best_fits(patch, self._brief)
-        if fits and fits[0].negligible:
-            return Explanation([fits[0].part])
-        for fit in fits[:2]:
+        found = candidates(patch, self._brief)
+        if found.best and found.best[0].negligible:
+            return Explanation([found.best[0].part])
+        for fit in found.best[:2]:
             whole = fit.sound and fit.cover > 1 - DIRECT.most_missed
             if (whole or fit.near_enough) and not self._remainder(fit):
                 return Explanation([fit.part])
 
-        offered = Explanation(offers=[fit.part for fit in fits if fit.cover > DIRECT.least_cover])
-        if depth >= DIRECT.deepest:
+        offered = Explanation(offers=[f.part for f in found.best if f.cover > DIRECT.least_cover])
+        self._splits_left = self._splits_left - 1 if depth else DIRECT.patience
+        if depth >= DIRECT.deepest or self._splits_left < 0:
             return offered.unsettled([patch])
-        tried, mesh = [], patch if isinstance(patch, MeshPatch) else None
-        if mesh and loose and len(shells := _large(mesh.shells(), patch)) > 1:
-            tried.append(self.all(shells, depth + 1, not any(map(is_one_side, shells))))
-            if tried[0].parts:
-                return tried[0] + offered
-        sound = next((simplest(fit) for fit in fits if fit.sound), None)
-        rest = self._remainder(sound) if sound else []
-        share = sum(child.area for child in rest) / patch.area
-        if (
-            sound
-            and 0 < share < 1 - DIRECT.least_cover
-            and share + sound.cover > DIRECT.rough_cover
-        ):
-            found = self.all(rest, depth + 1, False)
-            parts = [sound.part, *(reaching(twins, sound) for twins in found.parts)]
-            tried.append(replace(found, parts=parts))
-        if (
-            mesh
-            and not depth
-            and not any(len(found.parts) <= 2 and not found.left for found in tried)
-        ):
-            segments = _large(mesh.segments(), patch)
+        if loose and (shells := self._shells(patch, depth)) is not None:
+            offered += shells
+            if shells.parts and len(shells.parts) <= DIRECT.most_kinds:
+                return offered
+        settled = []
+        for split in self._splits(patch, found, depth, loose):
+            if split.left or len(split.parts) > DIRECT.most_settled:
+                offered += split
+                continue
+            settled.append(split)
+            if len(split) <= DIRECT.few_parts:
+                break
+        return min(settled, key=lambda split: split.price, default=offered.unsettled([patch]))
+
+    def _shells(self, patch: Patch, depth: int) -> Explanation | None:
+        """Pieces that only share some edges or corners."""
+        if not isinstance(patch, MeshPatch) or len(patch.faces) > DIRECT.most_segmented:
+            return None
+        if len(shells := _large(patch.shells(), patch)) < 2:
+            return None
+        loose = not any(is_one_side(shell) for shell in shells if shell.area > 0.02 * patch.area)
+        return self.all(shells, depth + 1, loose)
+
+    def _splits(
+        self, patch: Patch, found: Candidates, depth: int, loose: bool
+    ) -> Iterator[Explanation]:
+        """By peeling off the best part, at the concave creases, and by peeling off another."""
+        hosts = found.hosts()
+        if host := next(hosts, None):
+            yield from self._peeled(host, depth)
+        if loose and isinstance(patch, MeshPatch) and len(patch.faces) < DIRECT.most_segmented:
+            segments = _large(patch.segments(), patch)
             if len(segments) > 1 and max(child.area for child in segments) < 0.9 * patch.area:
-                tried.append(self.all(segments, depth + 1, False))
-        if settled := [found for found in tried if not found.left]:
-            return min(settled, key=lambda found: found.price)
-        return sum(tried, offered).unsettled([patch])
+                yield self.all(segments, depth + 1, False)
+        if not depth and (host := next(hosts, None)) and host.cover > 0.5:
+            yield from self._peeled(host, DIRECT.deepest - 1)
+
+    def _peeled(self, host: Fit, depth: int) -> Iterator[Explanation]:
+        """A part that is right for some of its patch, and what sticks out of that."""
+        rest = self._remainder(host)
+        if any(is_one_side(child) and child.area > 0.1 * host.patch.area for child in rest):
+            return
+        share = sum(child.area for child in rest) / host.patch.area
+        if max(DIRECT.rough_cover - host.cover, 0) < share < 1 - DIRECT.least_cover:
+            found = self.all(rest, depth + 1, False)
+            yield replace(found, parts=[host.part, *(reaching(t, host) for t in found.parts)])
 
     def _remainder(self, fit: Fit) -> list[Patch]:
         """The connected patches that stick out of a part, other than those that hug it."""
-        if fit.misses.max() < fit.near:
+        if fit.encloses:
             return []
-        patch, sites = fit.patch, fit.patch.sites()
-        heights = np.median(fit.distances(sites.reshape(-1, 3)).reshape(len(sites), -1), axis=1)
-        near = max(fit.near, 4 * np.median(abs(fit.misses[fit.misses < fit.far])))
+        patch, own = fit.patch, abs(fit.misses[fit.misses < fit.far])
+        level = np.clip(2 * np.quantile(own, 0.9) + 2 * patch.noise, fit.near / 3, fit.far / 2)
         found = []
-        for island in _large(patch.islands(heights > min(near, fit.far / 2)), patch):
+        for island in _large(patch.islands(lambda points: fit.distances(points) - level), patch):
             heights = fit.part.distances(island.probes())[0]
             if np.quantile(heights, 0.6) > fit.far and self._brief.matters(island, heights):
                 found.append(island)
@@ -127,10 +158,18 @@ class Explainer:
 def _large(children: list[Patch], patch: Patch) -> list[Patch]:
     """Without the scraps, and without what cannot be seen."""
     least = DIRECT.least_child * patch.area * min(1, 30 / max(len(children), 1))
-    return [child for child in children if child.area > least and child.shows()]
+    large = [child for child in children if child.area > least]
+    return [child for child in large if child.shows()] if len(large) <= MOST_PARTS else []
 
 
 def is_one_side(patch: Patch) -> bool:
     """Whether it is only a side of something: fairly flat, and hidden from behind."""
-    deep = patch.moments[1][0] > 0.25 * patch.moments[1][1]
-    return patch.openness() > (0.75 if deep else 0.6) and not patch.samples.sheet
+    return patch.openness() > DIRECT.one_side and not patch.samples.sheet
+
+
+def _heights(patch: Patch, kinds: list[Twins]) -> np.ndarray:
+    """Of its probes, over these parts."""
+    heights = np.ones(len(probes := patch.probes()))
+    for twins in kinds:
+        heights = np.minimum(heights, twins.distances(probes, 2 * DIRECT.prominent).min(0))
+    return heights.clip(0)

@@ -3,12 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ...meshes import triangles
 from ...meshes.poses import to_local, to_world
 from ...prepare.patch import Patch
+from ...prepare.rays import fan
 from ...prepare.surface import Surface
 from ..mixed.twins import Twins
 from .config import DIRECT
@@ -41,6 +43,15 @@ class Brief:
         return bool(stands or height > DIRECT.prominent or gain > DIRECT.least_gain)
 
 
+class Strays(NamedTuple):
+    """Points of a part that show where the shape has no surface."""
+
+    points: np.ndarray  # (K, 3)
+    normals: np.ndarray  # (K, 3)
+    gaps: np.ndarray  # (K,) to the shape
+    over: np.ndarray  # (K,) whether there is nothing under them either
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     """Errors are mean distances over the patch."""
@@ -62,8 +73,8 @@ class Fit:
         return max(DIRECT.truncation * self.patch.scale, 1.2 * self.far)
 
     def distances(self, points: np.ndarray) -> np.ndarray:
-        """(N, 3) -> (N,) negative inside. Far away, it is only a lower bound."""
-        return self.part.distances(points, self._truncation)[0]
+        """(N, 3) -> (N,) negative inside."""
+        return self.part.local_distances(to_local(self.part.matrices[0], points))
 
     def _costs(self, distances: np.ndarray) -> np.ndarray:
         return (abs(distances) - self.patch.noise).clip(0, self._truncation)
@@ -76,6 +87,13 @@ class Fit:
         return np.where(seen[: len(distances)], distances, distances.clip(0))
 
     @cached_property
+    def glance(self) -> float:
+        """About the least that `missed` can be, from a few points."""
+        points, _, seen, *_ = self.patch.samples
+        distances = self.distances(points[: DIRECT.glanced_points])
+        return 0.75 * float((self._costs(distances) * seen[: len(distances)]).mean())
+
+    @cached_property
     def missed(self) -> float:
         normals = self.patch.samples.normals[: len(self.misses)]
         return float(self._costs(self.misses) @ self.patch.emphasis(normals)) / len(normals)
@@ -84,9 +102,14 @@ class Fit:
     def cover(self) -> float:
         return float(np.mean(abs(self.misses) < self.far))
 
-    def _strays(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Of so many points on the part, those that show where the shape has no surface: their
-        normals (K, 3), how far they lie from it (K,), and whether they cover an opening (K,)."""
+    @cached_property
+    def encloses(self) -> bool:
+        """Whether nothing of the patch sticks far out of it, however little."""
+        corners = self.patch.vertices[:: len(self.patch.vertices) // DIRECT.witnesses + 1]
+        return bool(self.misses.max() < self.far and self.distances(corners).max() < self.far)
+
+    def _strays(self, count: int) -> Strays:
+        """Of so many points on the part."""
         patch, (matrix,), corners = self.patch, self.part.matrices, self.part.corners
         points, faces = triangles.spread(corners, count)
         normals = triangles.normals(corners[faces]) @ matrix[:3, :3].T
@@ -96,16 +119,13 @@ class Fit:
         off = (gaps > self.near) | over
         starts = points[off] + patch.clearance * normals[off]
         off[off] = patch.occluder.visible(starts, normals[off], 3, rng)
-        return (
-            normals[off],
-            np.minimum(gaps[off], self.brief.surface.distances(points[off])),
-            over[off],
-        )
+        gaps = np.minimum(gaps[off], self.brief.surface.distances(points[off]))
+        return Strays(points[off], normals[off], gaps, over[off])
 
     @cached_property
     def _shown(self) -> tuple[float, float]:
         """The error of the part's surface where it strays, and the share that covers openings."""
-        normals, gaps, over = self._strays(DIRECT.own_points)
+        _, normals, gaps, over = self._strays(DIRECT.own_points)
         costs = self._costs(np.where(over, (gaps + self._truncation) / 2, gaps))
         area = triangles.areas(self.part.corners).sum() / DIRECT.own_points / self.patch.area
         return float(costs @ self.patch.emphasis(normals) * area), over.sum() / DIRECT.own_points
@@ -149,13 +169,22 @@ class Fit:
         ahead = (points + self.far * normals)[: DIRECT.own_points]
         return bool(np.mean(self.distances(ahead) < -self.far / 2) > 0.5)
 
+    def beats(self, other: "Fit") -> bool:
+        """Whether it costs less. The quickest bounds are tried first."""
+        bounds = (lambda: self.glance, lambda: self.missed, lambda: self.error)
+        return all(bound() + self.price < other.cost for bound in bounds)
+
     @cached_property
     def fills(self) -> bool:
         """Whether it covers gaps all over, or one opening that the shape's maker left."""
         if self._shown[1] > DIRECT.most_filled or self._inside_out:
             return True
-        _, gaps, over = self._strays(DIRECT.opening_points)
-        return np.sum(over & (gaps > self.far)) > 2 and self.patch.is_closed()
+        points, normals, gaps, over = self._strays(DIRECT.opening_points)
+        points, normals = (array[over & (gaps > self.far / 2)] for array in (points, normals))
+        starts = (points - self.near / 3 * normals)[:, None, None]
+        sides = self.patch.occluder.cast(starts, fan(normals, 4)).distance  # (K, 2, 4)
+        enclosed = (sides < self.patch.diagonal / 2).all(1).sum(1) > 1  # not beyond an edge
+        return enclosed.sum() > (12 if self.patch.rough else 2) and self.patch.is_closed()
 
     @cached_property
     def sound(self) -> bool:
@@ -180,6 +209,8 @@ class Fit:
     def near_enough(self) -> bool:
         """Whether a modeller would keep it for the whole patch, though it is not exact. The less
         that the patch weighs, the rougher it may be."""
-        light = self.brief.weighed(self.patch, self.error) < DIRECT.rough_loss
-        limit = DIRECT.rough_error * self.patch.scale * self.brief.coarseness / (1 if light else 2)
-        return self.error < limit and self.cover > DIRECT.rough_cover and not self.fills
+        loss = self.brief.weighed(self.patch, self.error)
+        slack = 2 if loss < DIRECT.slight_loss else 1 if loss < DIRECT.rough_loss else 0.5
+        limit = slack * DIRECT.rough_error * self.patch.scale * self.brief.coarseness
+        covered = 1 - self.cover < (1 - DIRECT.rough_cover) * max(slack, 1)
+        return self.error < limit and covered and not (slack < 2 and self.fills)

@@ -74,6 +74,15 @@ def _crumbs(small: Sequence[Patch], hosts: Surface, brief: Brief) -> set[Patch]:
 def _heights(piece: Patch, hosts: Surface) -> np.ndarray:
     """Of its probes, over larger pieces. Those have no samples where the piece hides them."""
     probes = piece.probes()
-    gaps, nearest = hosts.tree.query(probes)
-    heights = np.einsum("ni,ni->n", probes - hosts.points[nearest], hosts.normals[nearest])
-    return np.maximum(heights, gaps - 2 * hosts.holes - 1.7 * piece.moments[1][1]).clip(0)
+    gaps, nearest = hosts.tree.query(probes, min(5, len(hosts.points)))
+    offsets = probes[:, None] - hosts.points[nearest.reshape(len(probes), -1)]
+    heights = np.median(
+        np.einsum("nki,nki->nk", offsets, hosts.normals[nearest].reshape(offsets.shape)), axis=1
+    )
+    behind = np.flatnonzero(heights < 0)  # which is outside too, if the host is a sheet
+    heights[
+        behind[piece.occluder.openness(probes[behind], 4, np.random.default_rng(0)) > 0.2]
+    ] *= -1
+    return np.maximum(
+        heights, gaps.reshape(len(probes), -1)[:, 0] - hosts.holes - 1.7 * piece.moments[1][1]
+    ).clip(0)

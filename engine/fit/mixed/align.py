@@ -10,11 +10,12 @@ from ...meshes import triangles
 from ...meshes.poses import pose
 from ...prepare.surface import Surface
 from ...primitives.base import Primitive
+from ...primitives.sliders import BEND, TAPER
 from ..config import SOLVER
 from .layout import gradients
 from .twins import Twins
 
-STEP = 1e-3  # of finite differences, as a share of a slider's value
+STEP = 1e-3  # of finite differences, as a share of a slider's value unless that has a sign
 
 
 def aligned(
@@ -33,11 +34,23 @@ def aligned(
 
 
 def polished(
-    twins: Twins, points: np.ndarray, normals: np.ndarray, robust_scales: Sequence[float]
+    twins: Twins,
+    points: np.ndarray,
+    normals: np.ndarray,
+    robust_scales: Sequence[float],
+    deformed: bool,
 ) -> Twins:
-    """One step at each scale, for parts that already lie near these points (N, 3)."""
+    """One step at each scale, for parts that already lie near these points (N, 3).
+
+    With `deformed`, a taper and a bend may appear.
+    """
+    new = [
+        (s.field, i) for s in (TAPER, BEND) if deformed and s in twins.kind.sliders for i in (0, 1)
+    ]
     for scale in robust_scales:
-        twins = _stepped(twins, points, normals, scale, _numbers(twins.kind))
+        twins = _stepped(
+            twins, points, normals, scale, [*dict.fromkeys(_numbers(twins.kind) + new)]
+        )
     return twins
 
 
@@ -60,7 +73,7 @@ def _changed(kind: Primitive, numbers: list[tuple[str, int]], shares: np.ndarray
     for (field, place), share in zip(numbers, shares, strict=True):
         slider = next(slider for slider in kind.sliders if slider.field == field)
         values = np.array(getattr(kind, field))
-        values.flat[place] *= 1 + share
+        values.flat[place] += share * (1 if slider.low < 0 else values.flat[place])
         kind = replace(kind, **{field: values.clip(slider.low, slider.high).tolist()})
     return kind
 

@@ -3,8 +3,12 @@
 On a surface of revolution every normal's line meets the axis (Pottmann and Randrup 1998).
 """
 
+from itertools import islice
+
 import numpy as np
 from scipy.ndimage import maximum_filter
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 
 from ...meshes.poses import pose
 from ...prepare.patch import Patch
@@ -22,26 +26,40 @@ def frame_along(direction: np.ndarray) -> np.ndarray:
 
 def turning_axes(patch: Patch) -> list[np.ndarray]:
     """Poses (4, 4) whose z is an axis, the likeliest first."""
-    centre, _, principal = patch.moments
+    centre, spreads, principal = patch.moments
     points, normals = patch.samples.points - centre, patch.samples.normals
-    directions, origins = _fitted(points[: TRACING.axis_points], normals[: TRACING.axis_points])
-    directions = np.vstack([principal.T, directions])
-    origins = np.vstack([np.zeros((3, 3)), origins])
-    misses = _misses(
-        points[: TRACING.axis_points], normals[: TRACING.axis_points], directions, origins
+    # A whole lathe's axis is the principal one whose two fellows are most alike.
+    own = pose(
+        frame_along(principal[:, 2 * np.argmin(np.diff(np.log(spreads + 1e-9))[::-1])]), np.zeros(3)
     )
+    poses = [own]
+    if patch.rough or all_round(*_local(own, points, normals)).mean() < 0.98:
+        poses += _guesses(
+            points[: TRACING.axis_points], normals[: TRACING.axis_points], patch.scale
+        )
+        poses = [_centred(each, points[:1200], normals[:1200], patch.scale) for each in poses]
+    shares = np.array([all_round(*_local(matrix, points, normals)).mean() for matrix in poses])
+    first, *others = np.argsort(-shares, kind="stable")
+    apart = (row for row in others if abs(poses[row][:3, 2] @ poses[first][:3, 2]) < 0.99)
+    rows = [
+        row
+        for row in (first, *islice(apart, 1))
+        if shares[row] > max(TRACING.least_cover, 0.8 * shares[first])
+    ]
+    return [pose(poses[row][:3, :3], poses[row][:3, 3] + centre) for row in rows]
+
+
+def _guesses(points: np.ndarray, normals: np.ndarray, scale: float) -> list[np.ndarray]:
+    """The two different axes that most normals meet."""
+    directions, origins = _fitted(points, normals)
     order = np.argsort(
-        -(1 / (1 + (misses / 0.2) ** 2)).mean(1) - 0.02 * (np.arange(len(misses)) < 3)
+        -(1 / (1 + (_misses(points, normals, directions, origins) / 0.2) ** 2)).mean(1)
     )
     directions, origins = directions[order], origins[order]
     apart = np.linalg.norm(np.cross(origins[:, None] - origins, directions), axis=2)
-    same = (abs(directions @ directions.T) > 0.998) & (apart < 0.01 * patch.scale)
-    rows = np.flatnonzero(~np.tril(same, -1).any(1))[:5]
-    poses = [pose(frame_along(directions[row]), origins[row]) for row in rows]
-    shares = np.array([all_round(*_local(matrix, points, normals)).mean() for matrix in poses])
-    best = np.argsort(-shares, kind="stable")[:2]
-    least = max(TRACING.least_cover, 0.8 * shares.max())
-    return [pose(poses[i][:3, :3], poses[i][:3, 3] + centre) for i in best if shares[i] > least]
+    same = (abs(directions @ directions.T) > 0.99) & (apart < 0.02 * scale)
+    rows = np.flatnonzero(~np.tril(same, -1).any(1))[:2]
+    return [pose(frame_along(directions[row]), origins[row]) for row in rows]
 
 
 def _local(matrix: np.ndarray, points: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -64,6 +82,33 @@ def _fitted(points: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, np.nda
         reach = np.linalg.norm(np.cross(directions[:, None], points - origins[:, None]), axis=2)
         weights /= reach**2 + (reach**2).mean(1, keepdims=True) / 4
     return directions, origins
+
+
+def _centred(
+    matrix: np.ndarray, points: np.ndarray, normals: np.ndarray, scale: float
+) -> np.ndarray:
+    """A scan's normals give the axis only roughly. Move it until the profile is thinnest: each
+    point is compared with the next one in the profile's plane, wherever round the axis that is."""
+    for step, robust in enumerate((0.02, 0.01, 0.005, 0.003)):
+        local, facing = _local(matrix, points, normals)
+        outward = unit(local[:, :2])
+        profile = np.column_stack([np.hypot(*local[:, :2].T), local[:, 2]])
+        across = np.column_stack([(facing[:, :2] * outward).sum(1), facing[:, 2]])
+        rows = np.flatnonzero(np.linalg.norm(across, axis=1) > 0.9)
+        if len(rows) < 50:
+            break
+        places = np.hstack([profile, 0.05 * scale * across])[rows]
+        others = rows[KDTree(places).query(places, [(16 >> step) + 1])[1][:, 0]]
+        turned = np.column_stack([outward * across[:, :1], across[:, 1]])
+        moves = np.hstack([turned[:, :2], np.cross(local, turned)[:, :2]])
+        jacobian = moves[rows] - moves[others]
+        residuals = ((profile[rows] - profile[others]) * (across[rows] + across[others])).sum(1) / 2
+        weighted = jacobian.T / (1 + (residuals / (robust * scale)) ** 2) ** 2
+        x, y, *tilt = 1.5 * np.linalg.solve(
+            weighted @ jacobian + 1e-4 * len(rows) * np.eye(4), weighted @ residuals
+        )
+        matrix = matrix @ pose(Rotation.from_rotvec([*tilt, 0]).as_matrix(), np.array([x, y, 0]))
+    return matrix
 
 
 def _misses(

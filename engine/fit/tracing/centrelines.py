@@ -24,9 +24,9 @@ class Centreline(NamedTuple):
 def centreline(patch: Patch) -> Centreline | None:
     """Of the longest tube in a patch, if it is slender enough."""
     points, normals = patch.samples[:2]
-    if patch.area > TRACING.stoutest * patch.diagonal**2:
+    most_area = TRACING.stoutest * patch.diagonal**2
+    if patch.area > 2 * most_area or patch.area * (outer := _outer(patch)).mean() > most_area:
         return None
-    outer = _outer(patch)
     graph = _graph(patch, outer)
     labels = connected_components(graph, directed=False)[1]
     route, closed = _longest_route(graph, int((labels == np.bincount(labels).argmax()).argmax()))
@@ -75,16 +75,12 @@ def _outer(patch: Patch) -> np.ndarray:
     """(N,) whether each sample is on the outside, and not in a pipe's bore."""
     points, normals = patch.samples[:2]
     starts, rng = points + patch.clearance * normals, np.random.default_rng(0)
-    near = patch.occluder.cast(starts, normals).distance < TRACING.widest_bore * patch.diagonal
-    outer = patch.occluder.lined(None, None)
-    near[near] = outer.openness(starts[near], 5, rng, normals[near]) < 0.3
-    near[near] = (
-        patch.distances(
-            starts[near]
-            + normals[near] * patch.occluder.cast(starts[near], normals[near]).distance[:, None]
-        )
-        < patch.spacing
-    )
+    depths = patch.occluder.cast(starts, normals).distance
+    near = (depths > patch.spacing) & (depths < TRACING.widest_bore * patch.diagonal)
+    hits = starts[near] + normals[near] * depths[near, None]
+    near[near] = abs(patch.heights(hits, -normals[near])) < patch.spacing / 4
+    outside = patch.occluder.lined(None, None)
+    near[near] = outside.openness(starts[near], 5, rng, normals[near]) < 0.3
     return ~near if 0.15 < near.mean() < 0.6 else np.ones_like(near)
 
 

@@ -7,7 +7,9 @@ import numpy as np
 from scipy.spatial import Delaunay
 
 from ...meshes import curves
+from ...meshes.triangles import area_vectors
 from ...prepare.rays import unit
+from ...prepare.topology import components
 
 
 class Chain(NamedTuple):
@@ -36,6 +38,21 @@ class Chain(NamedTuple):
         points = curves.interpolated(path, np.arange(len(path)), places)
         return Chain(points[:-1] if self.closed else points, self.closed)
 
+    def crossings(self) -> np.ndarray:
+        """(K, 2) the pairs of edges that cross, with the earlier first."""
+        starts, ends = self.path[:-1], self.path[1:]
+        edges = (ends - starts)[:, None]
+        sides = (curves.cross(edges, points - starts[:, None]) for points in (starts, ends))
+        apart = np.multiply(*sides) < -1e-18
+        return np.argwhere(np.triu(apart & apart.T))
+
+    def untangled(self, longest: int) -> "Chain":
+        """Without the curls that are shorter than so many edges."""
+        kept = np.ones(len(self.points), dtype=bool)
+        for first, last in self.crossings():
+            kept[first + 1 : last + 1] &= last - first >= longest
+        return Chain(self.points[kept], self.closed)
+
     def runs(self, kept: np.ndarray) -> list["Chain"]:
         """The stretches of edges that are kept (E,)."""
         if kept.all():
@@ -62,9 +79,9 @@ def sliced(vertices: np.ndarray, triangles: np.ndarray, level: float) -> list[Ch
     return _chained(points, *ids.reshape(2, -1))
 
 
-def outlines(points: np.ndarray, longest: np.ndarray | float) -> list[Chain]:
+def outlines(points: np.ndarray, longest: np.ndarray | float, holes: bool = True) -> list[Chain]:
     """Round the Delaunay triangles of points (N, 2) with no edge over `longest`: an alpha shape."""
-    cells = np.floor(points / (np.min(longest) / 5)).astype(np.int64) @ np.array([1 << 32, 1])
+    cells = np.floor(points / (np.min(longest) / 10)).astype(np.int64) @ np.array([1 << 32, 1])
     rows = np.unique(cells, return_index=True)[1]
     points, longest = points[rows].astype(float), np.broadcast_to(longest, len(points))[rows]
     if len(points) < 8:
@@ -73,20 +90,25 @@ def outlines(points: np.ndarray, longest: np.ndarray | float) -> list[Chain]:
     corners = mesh.simplices
     lengths = np.linalg.norm(points[corners] - points[np.roll(corners, 1, 1)], axis=2)
     kept = np.append(lengths.max(1) < longest[corners].max(1), False)
+    if not holes:  # keep all that cannot be reached from beyond the hull, which is the last row
+        rows, others = np.arange(len(corners)).repeat(3), mesh.neighbors.ravel() % len(kept)
+        free = ~kept[rows] & ~kept[others]
+        spaces = components(len(kept), rows[free], others[free])
+        kept = spaces != spaces[-1]
     border = kept[:-1, None] & ~kept[mesh.neighbors]  # each edge is opposite its corner
     return _chained(points, np.roll(corners, -1, 1)[border], np.roll(corners, 1, 1)[border])
 
 
-def borders(points: np.ndarray, triangles: np.ndarray) -> list[Chain]:
-    """Round the triangles that run anticlockwise in the plane, or the other way if most do."""
-    a, b, c = points[triangles.T]
-    areas = curves.cross(b - a, c - a)
+def borders(vertices: np.ndarray, triangles: np.ndarray) -> list[Chain]:
+    """Round the triangles that face along z, or those that face the other way if most do."""
+    normals = area_vectors(vertices[triangles])
+    areas, sizes = normals[:, 2], np.linalg.norm(normals, axis=1)
     if areas.sum() < -0.5 * abs(areas).sum():
         triangles, areas = triangles[:, ::-1], -areas
-    starts = triangles[areas > 0].astype(np.int64)
+    starts = triangles[areas >= 0.02 * sizes].astype(np.int64)
     ends = np.roll(starts, -1, 1)
     lone = ~np.isin(starts << 32 | ends, ends << 32 | starts)
-    return _chained(points, starts[lone], ends[lone])
+    return _chained(vertices[:, :2], starts[lone], ends[lone])
 
 
 def _chained(points: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> list[Chain]:

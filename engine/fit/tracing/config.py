@@ -28,7 +28,7 @@ class TracingConfig:
 
     axis_points: int = 400  # from which a lathe's axis is sought
     axis_starts: int = 24
-    most_sides: int = 64
+    most_sides: int = 48
     least_facet_strength: float = 0.85  # how well the normals must fall into so many directions
 
     most_holes: int = 48
@@ -38,6 +38,7 @@ class TracingConfig:
     least_slenderness: float = 2.2  # a sweep's length, in diameters
     stoutest: float = 0.9  # a sweep's area, over the square of its diagonal
     crease: float = 0.75  # how concave the way between two samples may be
+    tightest: float = 0.45  # a path's mean curvature times its radius, beyond which it is no tube
     widest_bore: float = 0.4  # as a share of the diagonal
     ring_points: int = 22  # samples for each cross-section of a sweep, at least
     strap_stations: int = 48  # at which a strap's width is measured

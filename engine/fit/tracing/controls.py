@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...meshes import curves
 from ...prepare.rays import unit
+from .chains import Chain
 from .config import TRACING
 
 
@@ -140,12 +141,4 @@ def _corner(*points: np.ndarray) -> tuple[np.ndarray, float]:
 def crosses_itself(controls: np.ndarray, closed: bool) -> bool:
     """For a plane curve."""
     points = curves.polyline(controls, closed, 1e-3 * np.ptp(controls[:, :2]))
-    starts, ends = (
-        points[: None if closed else -1],
-        np.roll(points, -1, 0)[: None if closed else -1],
-    )
-    edges = (ends - starts)[:, None]
-    apart = curves.cross(edges, starts - starts[:, None]) * curves.cross(
-        edges, ends - starts[:, None]
-    )
-    return bool(((apart < -1e-18) & (apart.T < -1e-18)).any())
+    return bool(len(Chain(points, closed).crossings()))

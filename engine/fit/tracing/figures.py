@@ -59,7 +59,8 @@ def supported(chains: list[Chain], patch: Patch, sweeper: Sweeper) -> list[Chain
                 near.shape
             )
             chain = _shifted(chain, np.ma.median(np.ma.masked_invalid(heights), axis=1).filled(0))
-        found += chain.runs(near.mean(1) >= TRACING.least_support)
+        runs = chain.runs(near.mean(1) >= TRACING.least_support)
+        found += [run.untangled(len(middles) // 12) if patch.rough else run for run in runs]
     return [chain for chain in found if chain.closed or chain.length > 1.5 * step]
 
 
@@ -101,7 +102,7 @@ def middle_line(chains: list[Chain]) -> Figure | None:
     wall = float(np.median(widths))
     even = abs(widths - wall) < 0.35 * wall + length / 1500
     even &= np.linalg.norm(points[:count] - points[across], axis=1) < 1.5 * wall + length / 200
-    if not 1e-4 * length < wall < weight / 2 or even.mean() < 0.75:
+    if not length / 600 < wall < weight / 2 or even.mean() < 0.5:
         return None
     middle = points[:count] - normals[:count] * np.where(even, widths, wall)[:, None] / 2
     if len(chains) == 2:
