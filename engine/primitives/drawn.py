@@ -33,7 +33,7 @@ WALL = Slider("wall", "wall", "The wall's thickness. 0 is solid", 0, 1e30, unit=
 SIDES = Slider(
     "sides",
     "sides",
-    "Of the cross-section. Over 12, and over five times the resolution, it is round",
+    "Of the cross-section. Many need a high resolution",
     3,
     128,
     unit="count",

@@ -128,9 +128,8 @@ class Lathe(Drawn):
         return 1 / float(sections.radii(np.ones(1), np.zeros(1), self.sides, self.corners)[0])
 
     def lifted(self, controls: np.ndarray) -> np.ndarray:
-        return np.insert(
-            controls[:, :2] * (self._widening, 1) + (self.stretch / 2, 0), 1, 0, axis=1
-        )
+        profile = controls[:, :2] * (self._widening, 1) + (self.stretch / 2, 0)
+        return np.insert(profile, 1, 0, axis=1)
 
     def dropped(self, points: np.ndarray) -> np.ndarray:
         profile = (points[:, ::2] - (self.stretch / 2, 0)) / (self._widening, 1)
