@@ -110,6 +110,8 @@ class SolverConfig:
     realign_scale: float = 0.003  # the robust scale at which all parts move as one
     offer_samples: int = 240  # on a part of a type that the solver does not move
     reshaping_scale: float = 0.01  # the robust scale under which such a part's sliders are fitted
+    sizing_scale: float = 0.1  # and the one under which a second try fits its size
+    mismatch_cap: float = 0.05  # the most that one point adds when such tries are compared
     # the robust scales at which one superquadric is fitted to a patch alone, and then made plain
     alone_scales: tuple[float, ...] = (0.03, 0.02, 0.01, 0.01, 0.005, 0.005, 0.003, 0.002, 0.002)
     plain_scales: tuple[float, ...] = (0.003, 0.002, 0.001, 0.001)

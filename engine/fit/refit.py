@@ -9,7 +9,7 @@ from ..device import one_thread
 from ..errors import AissrError
 from ..result.abstraction import Abstraction
 from .config import SEARCH, SYMMETRY, CostWeights
-from .mixed.align import aligned
+from .mixed.align import aligned, mismatch
 from .mixed.layout import Layout
 from .mixed.typed import OPTIMISED, as_parts, conformed
 from .optimise.assembly import Assembly
@@ -28,7 +28,10 @@ from .search.symmetry import find_symmetry
 @one_thread()
 @torch.inference_mode()
 def refit(prepared: PreparedShape, start: Abstraction, progress: Progress) -> Abstraction:
-    """The same parts in the same order, with their links, in the source's normalised frame."""
+    """The same parts in the same order, with their links, in the source's normalised frame.
+
+    They stay as they are if they would fit no better.
+    """
     if not start.parts:
         raise AissrError("there are no parts to refit")
     own, target = prepared.to_own(start), prepared.target(CostWeights())
@@ -43,9 +46,15 @@ def refit(prepared: PreparedShape, start: Abstraction, progress: Progress) -> Ab
     layout, joints = cleaned_up(
         layout, assembly, prepared, len(layout), lambda done: progress(0.6 + 0.4 * done)
     )
-    return _as_started(
+    result = _as_started(
         result_of(layout, joints, prepared.source, prepared.frame, prepared.scale), start, rows
     )
+    samples = prepared.surface.spread(SEARCH.aligning_points)
+    before, after = (
+        mismatch(twins_of(each, rows), samples, prepared.surface)
+        for each in (own, prepared.to_own(result))
+    )
+    return result if after < before else replace(result, kinds=start.kinds, parts=start.parts)
 
 
 def _as_started(result: Abstraction, start: Abstraction, rows: list[int]) -> Abstraction:

@@ -12,6 +12,7 @@ from ...prepare.surface import Surface
 from ...primitives.base import Primitive
 from ...primitives.sliders import BEND, TAPER
 from ..config import SOLVER
+from ..kernels.base import Kernel
 from .layout import gradients
 from .twins import Twins
 
@@ -23,14 +24,39 @@ def aligned(
 ) -> Twins:
     """Fitted to these samples (N,) of the surface, and kept from sticking out of it.
 
-    A slider that is at zero stays there. While the scale is wide, only the poses change.
+    A slider that is at zero stays there. A part that is far from its place would shrink onto
+    something else if its size were free early, and one that was resized needs just that. So both
+    are tried, and the twins stay as they are if neither is better.
     """
-    for scale in robust_scales:
-        numbers = _numbers(twins.kind) if scale <= SOLVER.reshaping_scale else []
-        for _ in range(SOLVER.steps_per_sampling):
-            rows = np.concatenate([samples, _overhung(twins, surface)])
-            twins = _stepped(twins, surface.points[rows], surface.normals[rows], scale, numbers)
-    return twins
+    tries = [twins]
+    for sizing_scale in (0, SOLVER.sizing_scale):
+        tried = twins
+        for scale in robust_scales:
+            numbers = [
+                (field, place)
+                for field, place in _numbers(tried.kind)
+                if scale <= SOLVER.reshaping_scale or (scale <= sizing_scale and field == "size")
+            ]
+            for _ in range(SOLVER.steps_per_sampling):
+                rows = np.concatenate([samples, _overhung(tried, surface)[0]])
+                tried = _stepped(tried, surface.points[rows], surface.normals[rows], scale, numbers)
+        tries.append(tried)
+    return min(tries, key=lambda tried: mismatch([tried], samples, surface))
+
+
+def mismatch(kinds: Sequence[Twins], samples: np.ndarray, surface: Surface) -> float:
+    """The mean distance from these samples (N,) to the parts' meshes, which are what users get,
+    and from what sticks out of the surface to that."""
+    points, far = surface.points[samples], SOLVER.mismatch_cap
+    missed = np.full(len(points), far)
+    for twins in kinds:
+        parts, rows = np.nonzero(abs(twins.distances(points, far)) < far)
+        if len(rows):
+            distances = Kernel().distances(twins.kind, twins.local(parts, points[rows]))
+            np.minimum.at(missed, rows, abs(distances))
+    areas = [triangles.areas(twins.corners).sum() * len(twins) for twins in kinds]
+    overhangs = [_overhung(twins, surface)[1].clip(0, far).mean() for twins in kinds]
+    return float(missed.mean() + np.average(overhangs, weights=areas))
 
 
 def polished(
@@ -54,12 +80,13 @@ def polished(
     return twins
 
 
-def _overhung(twins: Twins, surface: Surface) -> np.ndarray:
-    """The surface's nearest samples to where the parts stick out of it."""
+def _overhung(twins: Twins, surface: Surface) -> tuple[np.ndarray, np.ndarray]:
+    """The surface's nearest samples to where the parts stick out of it, and by how much they do
+    at even places all over them."""
     own = twins.placed(triangles.spread(twins.corners, SOLVER.offer_samples)[0]).reshape(-1, 3)
     nearest = surface.tree.query(own)[1]
     heights = np.einsum("ni,ni->n", own - surface.points[nearest], surface.normals[nearest])
-    return nearest[heights > surface.holes]
+    return nearest[heights > surface.holes], heights
 
 
 def _numbers(kind: Primitive) -> list[tuple[str, int]]:
