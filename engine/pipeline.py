@@ -17,6 +17,7 @@ from .fit.refine import Progress
 from .methods.finish import finish, normalised
 from .methods.weights import network_of
 from .ops.batching import run_batched
+from .prepare.coarsening import coarsened
 from .prepare.interior import with_interior
 from .prepare.source import Source, clean
 from .prepare.surface import Surface, outer_surface
@@ -104,7 +105,7 @@ def refit(
 def _prepare(
     vertices: ArrayLike, faces: ArrayLike | None, report: Progress
 ) -> tuple[Source, Surface]:
-    source = clean(vertices, faces)
+    source = coarsened(clean(vertices, faces)).sorted()
     report(0.0)
     surface = outer_surface(source, SAMPLES)
     report(0.0)

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 class PrepareConfig:
     """Lengths are shares of the shape's diagonal."""
 
+    most_sorted: int = 500_000  # vertices, up to which a source is put in one order
+    weld: float = 4e-5  # within which the corners of two borders are one
+    most_fitted: int = 600_000  # triangles, from which a mesh is coarsened
+    coarse_cell: float = 1 / 300
     rays: int = 16  # cast each way from a sample, before it counts as hidden
     clearance: float = 1e-4  # how far off a mesh those rays start
     neighbours: int = 8  # that give a cloud's point its normal and its disc

@@ -301,6 +301,8 @@ class CloudPatch(Patch):
         pairs = KDTree(self.vertices[rows]).query_pairs(reach, output_type="ndarray")
         found = (rows[some] for some in groups(components(len(rows), *pairs.T)))
         masks = (
-            np.isin(np.arange(len(kept)), some) for some in found if len(some) > PREPARE.neighbours
+            np.isin(np.arange(len(kept)), some)
+            for some in found
+            if len(some) > 2 * PREPARE.neighbours
         )
         return [CloudPatch(self.surface.only(mask)) for mask in masks]

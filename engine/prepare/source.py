@@ -1,7 +1,7 @@
 """Check a caller's arrays, and make triangles of them. It needs numpy alone."""
 
 from collections.abc import Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..errors import AissrError
 from ..meshes.polygons import check_indices, triangulate_faces
 from ..meshes.triangles import areas as triangle_areas
 from ..meshes.triangles import triangulate
+from .config import PREPARE
 from .origin import coarse_step
 from .outliers import without_outliers
 
@@ -28,13 +29,33 @@ class Source:
     scale: float
     kept: np.ndarray  # for each input face or point, whether it was finite and no outlier
     notes: tuple[str, ...] = ()  # for the user
+    order: np.ndarray | slice = field(default_factory=lambda: slice(None))  # the input's rows here
+    original: "Source | None" = None  # the denser one that it stands for
 
     def sites(self) -> np.ndarray:
         """Where each kept face or point lies: (K, 3)."""
+        if self.original:
+            return self.original.sites()
         if self.triangles is None:
-            return self.vertices
-        fans = self.triangles.reshape(self.kept.sum(), -1)
+            return self.vertices[self.order]
+        fans = self.triangles[self.order].reshape(self.kept.sum(), -1)
         return reduce(np.add, (self.vertices[corner] for corner in fans.T)) / fans.shape[1]
+
+    def sorted(self) -> "Source":
+        """In an order that follows from the shape alone, so that the file's has no effect."""
+        if len(self.vertices) > PREPARE.most_sorted:
+            return self
+        ranked = np.lexsort(self.vertices.T)
+        if self.triangles is None or self.areas is None:
+            return replace(self, vertices=self.vertices[ranked], order=ranked.argsort())
+        first = np.append(True, np.diff(self.vertices[ranked], axis=0).any(1))
+        triangles = (first.cumsum(dtype=np.int32) - 1)[ranked.argsort()][self.triangles]
+        triangles = np.take_along_axis(triangles, (triangles.argmin(1)[:, None] + range(3)) % 3, 1)
+        rows, vertices = np.lexsort(triangles.T), self.vertices[ranked[first]]
+        areas = triangle_areas(vertices[triangles[rows]]) * (self.areas[rows] > 0)
+        return replace(
+            self, vertices=vertices, triangles=triangles[rows], areas=areas, order=rows.argsort()
+        )
 
 
 def check_count(count: int, name: str, limit: int) -> None:

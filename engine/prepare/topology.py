@@ -3,13 +3,26 @@
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from .config import PREPARE
 
 
 def welded(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """The triangles with one vertex for each place, in a shape with a diagonal of 1."""
     places = np.round(vertices * 2**19).astype(np.int64) @ np.array([2**42, 2**21, 1])
     _, first, ids = np.unique(places, return_index=True, return_inverse=True)
-    return first.astype(np.int32)[ids][triangles]
+    triangles = first.astype(np.int32)[ids][triangles]
+    if len(triangles) > PREPARE.most_sorted:
+        return triangles
+    # Along a border, corners that an export rounded apart are in one place too.
+    lone = np.ones(triangles.size, dtype=bool)
+    lone[face_pairs(triangles)] = False
+    border = np.unique(triangles.ravel()[lone])
+    pairs = KDTree(vertices[border]).query_pairs(PREPARE.weld, output_type="ndarray")
+    labels, names = components(len(border), *pairs.T), np.arange(len(vertices), dtype=np.int32)
+    names[border] = border[np.unique(labels, return_index=True)[1]][labels]
+    return names[triangles]
 
 
 def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -39,7 +39,15 @@ def test_bad_geometry_is_refused_with_its_cause(vertices, faces, cause):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"max_parts": 0}, {"max_parts": 1025}, {"max_parts": 4.0}, {"detail": 2}, {"method": "best"}],
+    [
+        {"max_parts": 0},
+        {"max_parts": 1025},
+        {"max_parts": 4.0},
+        {"detail": 2},
+        {"method": "best"},
+        {"shapes": "cone"},
+        {"shapes": ()},
+    ],
 )
 def test_bad_settings_are_refused_by_name(settings):
     with pytest.raises(aissr.AissrError, match=next(iter(settings)).replace("_", " ")):

@@ -137,7 +137,8 @@ class Explainer:
         if any(is_one_side(child) and child.area > 0.1 * host.patch.area for child in rest):
             return
         share = sum(child.area for child in rest) / host.patch.area
-        if max(DIRECT.rough_cover - host.cover, 0) < share < 1 - DIRECT.least_cover:
+        needed = 1 - DIRECT.most_missed / 2 if host.patch.noise else DIRECT.rough_cover
+        if max(needed - host.cover, 0) < share < 1 - DIRECT.least_cover:
             found = self.all(rest, depth + 1, False)
             yield replace(found, parts=[host.part, *(reaching(t, host) for t in found.parts)])
 

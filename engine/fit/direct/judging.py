@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ...meshes import triangles
 from ...meshes.poses import to_local, to_world
@@ -128,7 +129,9 @@ class Fit:
         _, normals, gaps, over = self._strays(DIRECT.own_points)
         costs = self._costs(np.where(over, (gaps + self._truncation) / 2, gaps))
         area = triangles.areas(self.part.corners).sum() / DIRECT.own_points / self.patch.area
-        return float(costs @ self.patch.emphasis(normals) * area), over.sum() / DIRECT.own_points
+        return float(costs @ self.patch.emphasis(normals) * area), np.sum(
+            over & (gaps < 3 * self.far)
+        ) / DIRECT.own_points
 
     @cached_property
     def _buried(self) -> float:
@@ -179,12 +182,22 @@ class Fit:
         """Whether it covers gaps all over, or one opening that the shape's maker left."""
         if self._shown[1] > DIRECT.most_filled or self._inside_out:
             return True
-        points, normals, gaps, over = self._strays(DIRECT.opening_points)
-        points, normals = (array[over & (gaps > self.far / 2)] for array in (points, normals))
-        starts = (points - self.near / 3 * normals)[:, None, None]
-        sides = self.patch.occluder.cast(starts, fan(normals, 4)).distance  # (K, 2, 4)
-        enclosed = (sides < self.patch.diagonal / 2).all(1).sum(1) > 1  # not beyond an edge
-        return enclosed.sum() > (12 if self.patch.rough else 2) and self.patch.is_closed()
+        return self._over_openings() > (12 if self.patch.rough else 2) and self.patch.is_closed()
+
+    def _over_openings(self) -> int:
+        """How many of the part's points have the patch all round them and nothing under them.
+
+        The mouth of something that sticks out of the part, such as a spout, does not count.
+        """
+        patch, (points, normals, gaps, over) = self.patch, self._strays(DIRECT.opening_points)
+        outside = patch.samples.points[: len(self.misses)][self.misses > self.far]
+        rows = over & (gaps > self.far / 2)
+        rows[rows] = cdist(points[rows], outside).min(1, initial=np.inf) > gaps[rows] + 3 * self.far
+        starts, ways = (points - self.near / 3 * normals)[rows, None, None], fan(normals[rows], 4)
+        reaches = patch.occluder.cast(starts, ways).distance.clip(max=patch.diagonal)  # (K, 2, 4)
+        hits = (starts + ways * reaches[..., None]).reshape(-1, 3)
+        own = patch.distances(hits).reshape(reaches.shape) < self.near
+        return int(np.sum(own.all(1).sum(1) > 1))
 
     @cached_property
     def sound(self) -> bool:
@@ -210,7 +223,8 @@ class Fit:
         """Whether a modeller would keep it for the whole patch, though it is not exact. The less
         that the patch weighs, the rougher it may be."""
         loss = self.brief.weighed(self.patch, self.error)
-        slack = 2 if loss < DIRECT.slight_loss else 1 if loss < DIRECT.rough_loss else 0.5
+        slight = loss < DIRECT.slight_loss and not self.patch.noise
+        slack = 2 if slight else 1 if loss < DIRECT.rough_loss else 0.5
         limit = slack * DIRECT.rough_error * self.patch.scale * self.brief.coarseness
         covered = 1 - self.cover < (1 - DIRECT.rough_cover) * max(slack, 1)
         return self.error < limit and covered and not (slack < 2 and self.fills)

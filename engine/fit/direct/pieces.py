@@ -30,7 +30,8 @@ def _pieces(source: Source, brief: Brief) -> list[Patch]:
     surface = brief.surface
     if source.triangles is None or source.areas is None:
         return [CloudPatch(surface)]
-    faces, rows = welded(source.vertices, source.triangles), np.flatnonzero(source.areas > 0)
+    faces = welded(source.vertices, source.triangles)
+    rows = np.flatnonzero((source.areas > 0) & (faces != np.roll(faces, 1, 1)).all(1))
     labels = np.full(len(faces), -1)
     labels[rows] = face_pieces(faces[rows])
     if shells := surface.shells:

@@ -8,7 +8,7 @@ import numpy as np
 from ...meshes import sections
 from ...prepare.patch import Patch
 from ...primitives.sweep import Path, Sweep
-from ..tracing.centrelines import centreline
+from ..tracing.centrelines import centrelines
 from ..tracing.config import TRACING
 from ..tracing.straps import straps
 from ..tracing.tubes import tubes
@@ -50,7 +50,7 @@ class SweepKernel(DrawnKernel[Sweep]):
         return super().price(kind) + TRACING.sweep_price
 
     def propose(self, patch: Patch, price: float) -> Iterator[Placed]:
-        if line := centreline(patch):
+        for line in centrelines(patch):
             yield from tubes(patch, line, price)
         yield from straps(patch, price)
 

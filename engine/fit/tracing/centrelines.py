@@ -1,5 +1,6 @@
 """The line down the middle of a tube, from samples of its surface."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,13 +22,30 @@ class Centreline(NamedTuple):
     offsets: np.ndarray  # (M, 3) and where it lies from there
 
 
-def centreline(patch: Patch) -> Centreline | None:
+class Start(NamedTuple):
+    """A first guess of where samples lie along a tube."""
+
+    members: np.ndarray  # (M,) among the patch's samples
+    shares: np.ndarray  # (M,) from 0 to 1
+    slenderness: float  # the tube's length, in halves of its girth
+    closed: bool
+
+
+def centrelines(patch: Patch) -> Iterator[Centreline]:
     """Of the longest tube in a patch, if it is slender enough."""
-    points, normals = patch.samples[:2]
     most_area = TRACING.stoutest * patch.diagonal**2
     if patch.area > 2 * most_area or patch.area * (outer := _outer(patch)).mean() > most_area:
-        return None
-    graph = _graph(patch, outer)
+        return
+    for guess in (_along_surface, _along_axis):
+        start = guess(patch, outer)
+        slender = start and start.slenderness > TRACING.least_slenderness * (1 + start.closed)
+        if start and slender and (line := _refined(patch, outer, start)):
+            yield line
+
+
+def _along_surface(patch: Patch, outer: np.ndarray) -> Start | None:
+    """By the nearest place on the longest way across the surface."""
+    points, graph = patch.samples.points, _graph(patch, outer)
     labels = connected_components(graph, directed=False)[1]
     route, closed = _longest_route(graph, int((labels == np.bincount(labels).argmax()).argmax()))
     if len(route) < 6:
@@ -35,16 +53,30 @@ def centreline(patch: Patch) -> Centreline | None:
     gaps, _, sources = dijkstra(graph, False, route, return_predecessors=True, min_only=True)
     lengths = curves.arc_lengths(points[route])
     half_girth = 2 * np.median(gaps[np.isfinite(gaps)]) + patch.spacing / 2
-    if lengths[-1] < TRACING.least_slenderness * half_girth * (1 + closed) / (np.pi / 2):
-        return None
     members = np.flatnonzero(gaps < 1.8 * half_girth + 2 * patch.spacing)
     along = np.zeros(len(points))
     along[route] = lengths / lengths[-1]
-    points, normals, shares = points[members], normals[members], along[sources[members]]
+    return Start(members, along[sources[members]], lengths[-1] / half_girth, closed)
 
+
+def _along_axis(patch: Patch, outer: np.ndarray) -> Start | None:
+    """By the principal axis. On a stout tube, the longest way runs round its ends."""
+    _, spreads, axes = patch.moments
+    along = patch.samples.points[outer] @ axes[:, 2]
+    slenderness = np.ptp(along) ** 2 / (patch.area * outer.mean() / 2)
+    if spreads[2] < 1.5 * spreads[1] or slenderness > TRACING.stout:
+        return None
+    return Start(
+        np.flatnonzero(outer), (along - along.min()) / np.ptp(along), 1.3 * slenderness, False
+    )
+
+
+def _refined(patch: Patch, outer: np.ndarray, start: Start) -> Centreline | None:
+    members, shares, slenderness, closed = start
+    points, normals = patch.samples.points[members], patch.samples.normals[members]
     # Rings of samples give centres, and the line through those gives better rings.
     most = int(np.clip(len(members) / TRACING.ring_points, 3, TRACING.most_rings))
-    count = int(np.clip(lengths[-1] / half_girth, 3, most))
+    count = int(np.clip(slenderness, 3, most))
     line = smoothed(shares * count, points, count, closed, 0.05)
     radii = np.linalg.norm(
         points - curves.interpolated(line, np.arange(count + 1), shares * count), axis=1
@@ -57,7 +89,7 @@ def centreline(patch: Patch) -> Centreline | None:
         line = (
             line if closed else _straight_ended(line, np.multiply(ends, (1.5, 1.2, 1, 0.7)[step]))
         )
-        count = int(np.clip(lengths[-1] / half_girth * (2, 4, 6, 6)[step], 3, most))
+        count = int(np.clip(slenderness * (2, 4, 6, 6)[step], 3, most))
         line, places, offsets = _projected(line, closed, points, count)
         kept = _on_tube(places, offsets, patch.spacing)
         if step < 3:

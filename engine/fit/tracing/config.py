@@ -35,7 +35,8 @@ class TracingConfig:
     least_bars: int = 4  # so many in an even row make a lattice, which is not one part
     lattice_solidity: float = 0.6  # if it fills less of its box than this
 
-    least_slenderness: float = 2.2  # a sweep's length, in diameters
+    least_slenderness: float = 1.4  # a sweep's length, in halves of its girth
+    stout: float = 6  # under which its ends may mislead
     stoutest: float = 0.9  # a sweep's area, over the square of its diagonal
     crease: float = 0.75  # how concave the way between two samples may be
     tightest: float = 0.45  # a path's mean curvature times its radius, beyond which it is no tube

@@ -186,10 +186,8 @@ def _is_lattice(figure: Figure) -> bool:
             last - first
         )[rows]
         pitches = np.diff(np.sort(along)[::2])
-        if (
-            len(pitches)
-            and (abs(pitches / np.median(pitches) - 1) < 0.1).sum() >= TRACING.least_bars - 1
-        ):
+        pitch = np.median(pitches) if len(pitches) else 0
+        if np.sum(abs(pitches - pitch) < 0.1 * pitch) >= TRACING.least_bars - 1:
             return True
     return False
 

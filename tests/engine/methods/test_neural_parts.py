@@ -167,7 +167,11 @@ def test_one_warp_fits_a_wavy_shape_in_any_pose_that_no_superquadric_can():
     result = aissr.abstract(mesh.vertices, mesh.faces, method="neural-parts", parts=1)
     assert [kind.type for kind in result.kinds] == ["free-form"]
     assert closed(*result.meshes()[0]).volume == pytest.approx(mesh.volume, rel=0.1)
-    assert result.fit > 0.9 > aissr.abstract(mesh.vertices, mesh.faces, max_parts=1).fit
+    assert (
+        result.fit
+        > 0.9
+        > aissr.abstract(mesh.vertices, mesh.faces, max_parts=1, shapes="superquadric").fit
+    )
 
 
 @pytest.mark.parametrize(("settings", "count"), [({}, 5), ({"parts": 3}, 3), ({"max_parts": 2}, 2)])
