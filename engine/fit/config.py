@@ -18,8 +18,11 @@ class CostWeights:
     tolerance: float = 0.0018  # distances under it are free, so no part is added just to polish
     truncation: float = 0.04  # no distance costs more than this
     overfill: float = 1.5  # how much worse a filled hole is than a missing detail
+    excess: float = 0.5  # the least factor on the error where a part is too large
     noticed: float = 0.025  # the distance at which that starts to show
     capture: float = 0.016  # a new part ignores points beyond it, which others will explain
+    opening: float = 1  # for filling one width of a modelled opening, in parts' prices
+    most_openings: float = 40  # the same for all of them together
 
     @classmethod
     def for_detail(cls, detail: float) -> "CostWeights":
@@ -36,13 +39,19 @@ class CostWeights:
         """For a search on some of a shape, whose errors weigh so much in the whole's."""
         return replace(self, part=self.part / share**0.75, tolerance=self.tolerance / share**0.15)
 
+    def for_sheet(self) -> "CostWeights":
+        """For an open sheet: parts had better overlap than leave holes."""
+        return replace(
+            self, part=self.part / 2, area=self.area / 5, excess=0.2, tolerance=self.tolerance / 2
+        )
+
     def lenient(self) -> "CostWeights":
         """For too few parts: to come near everything matters more than to keep gaps open."""
-        return replace(self, truncation=0.1, overfill=0.0, capture=0.05)
+        return replace(self, truncation=0.1, overfill=0.0, opening=0.0, capture=0.05)
 
     def exact(self) -> "CostWeights":
         """For the last fit of parts that are already chosen."""
-        return replace(self, tolerance=3e-4)
+        return replace(self, tolerance=3e-4, opening=0.0)
 
     def penalty(self, distances: Tensor) -> Tensor:
         """Like the distance when it is small, and never over `truncation`."""
@@ -58,7 +67,7 @@ class CostWeights:
         It starts at a half, because that error counts twice: for the points that the part buries,
         and for the part's own surface.
         """
-        return (distances / (distances + self.noticed)).mul_(self.overfill).add_(0.5)
+        return (distances / (distances + self.noticed)).mul_(self.overfill).add_(self.excess)
 
     def underfill_cost(self, distances: Tensor) -> Tensor:
         """Of points that lie outside a part by these signed distances."""
@@ -76,6 +85,15 @@ class SolverConfig:
 
     points: int = 3000  # on the surface, during the search
     fine_points: int = 6000  # and afterwards
+    opening_points: int = 256  # in the source's openings
+    opening_sight: float = 0.02  # how far before and behind one an offer may not block the view
+    blocking_factor: float = 30  # on its cost then, since no offer can be moved or carved
+    opening_ramp: float = 0.002  # how deep a part must go into one, to pay in full
+    plate: float = 0.008  # the half-thickness under which a part may stand for a sheet
+    plate_factor: float = 8  # on its cost for an opening
+    box_exponent: float = 0.15  # the greatest of a box that can be carved around an opening
+    box_deformation: float = 0.002  # and how far its taper or bend may move its surface
+    sheet_share: float = 0.5  # of a surface that is open on both sides, for it to be a sheet
     # a hair is costed as if it had this much, since no part can be as thin
     least_area: float = 0.02
     least_scale: float = 0.1  # of what is searched, as a share of the whole
@@ -173,6 +191,9 @@ class SearchConfig:
     covered: float = 0.004  # a point that costs less is covered by a part
     uncovered: float = 0.015  # and one that costs more is not
     most_uncovered: float = 0.02  # the share of the surface that may stay so at the cap
+    connector_radius: float = 0.025  # around the way between parts that a cap left apart
+    # its weight as a share of the surface, in each further search
+    connector_weights: tuple[float, ...] = (0.25, 1.0)
     # the share of its price that a part must still save after the last fit
     pruning_discount: float = 0.5
     least_seeds: int = 3  # in a round
@@ -250,6 +271,16 @@ class CleanupConfig:
     flush: float = 0.0015  # a face this near another part's surface is hidden by it
     flat_exponent: float = 0.3  # the greatest with which an end counts as flat
     cuts: int = 24  # tried along each half of a part
+    hole_core: float = 0.6  # the share of a hole's box, along each axis, that must be empty
+    least_opening: float = 0.015  # no box is carved for a shorter one
+    sliver: float = 0.002  # a thinner rest of a carved box is left out
+    same_size: float = 4e-4  # by which carved boxes may differ, and be twins
+    covering_reach: float = 0.02  # how far from a sheet a part still covers it
+    covering_overlap: float = 0.003  # by which a widened part passes a hole
+    least_hole: int = 3  # samples
+    widest_seam: float = 0.005  # how far a part is widened
+    least_plug: float = 0.02  # the half-length under which such a plate is not split
+    plug_thickness: float = 0.002  # half of it, for a plate over a wider hole
     overlap: float = 0.001  # how far parts reach into each other at a joint
     seam_harm: float = 3e-4  # for a small gap
     bridge_harm: float = 4e-3  # for one at which the result would fall apart

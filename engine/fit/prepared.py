@@ -7,6 +7,7 @@ import torch
 
 from ..meshes.poses import pose
 from ..prepare.frame import own_frame
+from ..prepare.openings import Openings, find_openings
 from ..prepare.solid import Solid, find_solid
 from ..prepare.source import Source
 from ..prepare.surface import Surface
@@ -25,6 +26,7 @@ class PreparedShape:
     surface: Surface  # the same samples in the own frame
     whole: Surface  # in the own frame too, with what is not being searched
     solid: Solid
+    openings: Openings
     field: DistanceField
 
     @classmethod
@@ -41,7 +43,9 @@ class PreparedShape:
         upright, surface = upright.only(outer), surface.only(outer)
         field = DistanceField.of(surface, solid, device)
         whole = whole.transformed(frame, scale) if whole else surface
-        return cls(source, frame, scale, upright, surface, whole, solid, field)
+        return cls(
+            source, frame, scale, upright, surface, whole, solid, find_openings(surface), field
+        )
 
     @property
     def share(self) -> float:
@@ -52,8 +56,13 @@ class PreparedShape:
             else min(self.surface.area / self.whole.area * self.scale, 1)
         )
 
+    @property
+    def is_sheet(self) -> bool:
+        """Whether most of it has no inside, so that any gap between parts would be a hole."""
+        return self.surface.modelled and self.surface.two_sided.mean() > SOLVER.sheet_share
+
     def target(self, cost_weights: CostWeights, points: int = SOLVER.points) -> Target:
-        return Target.of(self.surface, self.solid, self.field, points, cost_weights)
+        return Target.of(self.surface, self.solid, self.openings, self.field, points, cost_weights)
 
     def to_own(self, result: Abstraction) -> Abstraction:
         return result.transformed(pose(self.frame.T, np.zeros(3)), 1 / self.scale)

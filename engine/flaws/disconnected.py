@@ -1,18 +1,29 @@
 """Where two parts are apart, though the source has material between them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import coo_array, identity
 
-from ..prepare.surface import Surface
+from ..prepare.rays import Occluder
 from ..result.flaws import DISCONNECTED, Flaw
 from .config import FLAWS
 from .probes import Probes, points_on
 from .rays import around, inside
 
 
-def disconnected(
-    probes: Probes, parts: Surface, vertices: np.ndarray, triangles: np.ndarray, counts: np.ndarray
-) -> list[Flaw]:
+class Gap(NamedTuple):
+    parts: tuple[int, int]
+    ends: np.ndarray  # (2, 3) on each of them
+    width: float
+
+    def flaw(self) -> Flaw:
+        return Flaw(DISCONNECTED, tuple(self.ends.mean(0).tolist()), self.width)
+
+
+def find_gaps(
+    probes: Probes, parts: Occluder, vertices: np.ndarray, triangles: np.ndarray, counts: np.ndarray
+) -> list[Gap]:
     """`counts` (P,) says how many of the triangles each part has."""
     total, ends = len(counts), np.cumsum(counts)
     each = max(FLAWS.joint_probes // total, FLAWS.least_joint_probes)
@@ -20,7 +31,7 @@ def disconnected(
     steps = np.arange(each) * (5**0.5 - 1) / 2 % 1
     rows = ((ends - counts)[:, None] + steps * counts[:, None]).astype(int).ravel()
     points, normals = points_on(vertices[triangles[rows]])
-    hits = parts.occluder.cast(points + FLAWS.clearance * normals, normals)
+    hits = parts.cast(points + FLAWS.clearance * normals, normals)
     own, other = np.arange(total).repeat(each), np.searchsorted(ends, hits.triangle, "right")
     met = (hits.triangle >= 0) & (own != other)
     touch = met & ((hits.cosine > 0) | (hits.distance < FLAWS.touch))
@@ -35,15 +46,15 @@ def disconnected(
     gaps = hits.distance[:, None]
     for share in (0.5, 0.1, 0.9):
         places = points[near] + share * gaps[near] * normals[near]
-        near = near[_in_source(probes, places) & ~inside(parts.occluder, places)]
+        near = near[_in_source(probes, places) & ~inside(parts, places)]
     near = near[hits.distance[near].argsort()]
     pairs = np.sort([own[near], other[near]], axis=0)
     narrowest = near[np.unique(pairs[0] * total + pairs[1], return_index=True)[1]]
-    middles = points[narrowest] + gaps[narrowest] / 2 * normals[narrowest]
+    across = np.stack([points, points + gaps.clip(max=1) * normals], 1)
     return [
-        Flaw(DISCONNECTED, tuple(middle), gap)
-        for middle, gap in zip(middles.tolist(), hits.distance[narrowest].tolist(), strict=True)
-        if gap > probes.noise + probes.clearance
+        Gap((int(own[row]), int(other[row])), across[row], float(hits.distance[row]))
+        for row in narrowest
+        if hits.distance[row] > probes.noise + probes.clearance
     ]
 
 

@@ -10,7 +10,7 @@ from ..prepare.source import Source
 from ..prepare.surface import Surface
 from ..result.flaws import ADDED, FILLED, MISSING, Flaw, worst_first
 from .config import FLAWS
-from .disconnected import disconnected
+from .disconnected import find_gaps
 from .filled import added, covered, filled
 from .missing import missing, missing_points
 from .probes import source_probes
@@ -43,7 +43,7 @@ def find_flaws(
     gone = _gathered(MISSING, lost, least)
     # The face of a filled door is not added as well, nor is a missing stem a gap as well.
     extra = _gathered(ADDED, far[~framed], least)
-    gaps = disconnected(probes, parts, *mesh, counts)
+    gaps = [gap.flaw() for gap in find_gaps(probes, parts.occluder, *mesh, counts)]
     flaws = closed + gone + _outside(extra, closed) + _outside(gaps, gone)
     return worst_first(flaws)[: FLAWS.most_flaws]
 

@@ -12,6 +12,9 @@ class FinishConfig:
 
     sag: float = 4e-4  # how far a mesh's faces may lie from the true surface, on average
     fit_distance: float = 0.01  # the threshold of the F-score
+    overlap: float = 5e-4  # how far a stretched part reaches into another
+    most_stretch: float = 0.3  # of its half-size
+    least_rate: float = 0.4  # of the side's move, that its end of the gap must make
     fit_samples: int = 6000  # on the result; a third as many are measured each way
 
 

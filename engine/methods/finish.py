@@ -33,7 +33,7 @@ def finish(
         fit=fit,
         instance_labels=labels[0],
         semantic_labels=labels[1],
-        notes=source.notes,
+        notes=source.notes + draft.notes,
     )
 
 
@@ -51,12 +51,17 @@ def judged(
 
     Without `cavities`, sealed space may be filled.
     """
+    mesh, counts = joined(meshes)
+    parts = mesh_surface(*mesh, FINISH.fit_samples)
+    return _f_score(parts, surface), find_flaws(source, surface, parts, mesh, counts, cavities)
+
+
+def joined(meshes: list[Mesh]) -> tuple[Mesh, np.ndarray]:
+    """As one mesh of triangles, and how many each has (P,)."""
     vertices, faces = zip(*meshes, strict=True)
     firsts = np.cumsum([0, *map(len, vertices[:-1])])
     triangles = [triangulate(f) + first for f, first in zip(faces, firsts, strict=True)]
-    mesh = np.concatenate(vertices), np.concatenate(triangles)
-    parts, counts = mesh_surface(*mesh, FINISH.fit_samples), np.array([*map(len, triangles)])
-    return _f_score(parts, surface), find_flaws(source, surface, parts, mesh, counts, cavities)
+    return (np.concatenate(vertices), np.concatenate(triangles)), np.array([*map(len, triangles)])
 
 
 def _f_score(result: Surface, target: Surface) -> float:

@@ -23,6 +23,7 @@ from ..prepare.surface import Surface, mesh_surface
 from ..result.abstraction import Abstraction
 from ..settings import Settings
 from .network.method import predict
+from .touching import touching
 from .weights import network_of
 
 DIRECT_SHARE = 0.2  # of the time, roughly
@@ -35,7 +36,14 @@ def abstract(
 ) -> Abstraction:
     if settings.weights:  # a wrong file is refused even where no search needs it
         network_of(settings)
-    fits, surface = count(1), with_interior(source, surface, settings.interior)
+    lined = with_interior(source, surface, settings.interior)
+    return touching(_fitted(source, lined, settings, progress), source, surface)
+
+
+def _fitted(
+    source: Source, surface: Surface, settings: Settings, progress: Progress
+) -> Abstraction:
+    fits = count(1)
     brief = Brief(surface, settings.shapes, 10 ** (0.5 - settings.detail))
     found = explained(
         source, brief, settings.max_parts, lambda: progress(DIRECT_SHARE * (1 - 0.9 ** next(fits)))
@@ -51,7 +59,11 @@ def abstract(
     def searching(done: float) -> None:
         progress(DIRECT_SHARE + (1 - DIRECT_SHARE) * done)
 
-    return refine(prepared, settings, searching, predict, settings.shapes, constraints)
+    result = refine(prepared, settings, searching, predict, settings.shapes, constraints)
+    if Settings.max_parts <= settings.max_parts < len(found.left):  # a low cap is the user's wish
+        note = f"its {len(found.left):,} pieces are over the cap on parts, so many were merged"
+        return replace(result, notes=(note,))
+    return result
 
 
 def _left(found: Explanation, source: Source, surface: Surface) -> Surface | None:

@@ -16,6 +16,11 @@ class PrepareConfig:
     neighbours: int = 8  # that give a cloud's point its normal and its disc
     # a cloud's point is an outlier beyond so many times the gap that nine in ten stay under
     outlier_gap: float = 5
+    sparse_gap: float = 2.5  # times the usual one: a cloud is filled in where its gaps are wider
+    widest_sparse: float = 0.08  # up to gaps of this
+    least_sparse: int = 16  # points, in a stretch that is filled in
+    sparse_flatness: float = 0.4  # their least spread over their greatest, at most
+    skin_reach: float = 2.2  # the longest edge between them, in distances to the last neighbour
     frame_starts: int = 24  # pairs of normals from which axes are sought
     # of the surface, that must face along the axes for normals to decide them
     flat_share: float = 0.25
@@ -34,6 +39,14 @@ class PrepareConfig:
     least_host: float = 0.01  # of the area: a smaller shell holds nothing
     least_contents: float = 0.01  # of a shell's area: less within it is stray
     inner_wall: float = 0.3  # of a shell's volume: one within it that has more is no furniture
+
+    opening_samples: int = 6000  # from which openings are sought
+    widest_opening: float = 0.4
+    least_opening_cell: float = 0.02  # a narrower opening has a point for each such length
+    facing: float = 0.7  # the least cosine between walls that face each other
+    see_through: float = 0.04  # how far a line must be free on both sides of an opening
+    opening_margin: float = 0.3  # of its width: a part that is nearer to its middle fills it
+    groove: float = 0.008  # how deep a space with no way through may be filled
 
     patch_samples: int = 5000  # on a patch of a mesh that is as long as the whole
     patch_sample_range: tuple[int, int] = (800, 4000)

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from ..meshes.triangles import area_vectors, triangulate
 from ..meshes.triangles import areas as triangle_areas
 from .config import PREPARE
+from .density import evened
 from .rays import Occluder, random_directions, unit
 from .shells import Shells
 from .source import Source
@@ -39,6 +40,12 @@ class Surface:
     @cached_property
     def tree(self) -> KDTree:
         return KDTree(self.points, balanced_tree=False)
+
+    @cached_property
+    def two_sided(self) -> np.ndarray:
+        """(N,) whether each sample lies on a sheet, which is open from behind too."""
+        backs, rng = self.points - self.thickness * self.normals, np.random.default_rng(0)
+        return self.occluder.visible(backs, -self.normals, 2, rng)
 
     def transformed(self, frame: np.ndarray, scale: float) -> "Surface":
         """In the axes that are `frame`'s columns, with `scale` as the unit of length."""
@@ -132,7 +139,7 @@ def cloud_surface(cloud: np.ndarray, count: int) -> Surface:
     rng = np.random.default_rng(0)
     points = cloud[rng.choice(len(cloud), min(count, len(cloud)), replace=False)]
     points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
-    points = _without_strays(points)
+    points = _without_strays(evened(points)[:count])
     neighbours = min(PREPARE.neighbours, len(points) - 1)
     gaps, index = KDTree(points).query(points, [*range(1, neighbours + 2)])
     around = points[index] - points[index].mean(1, keepdims=True)

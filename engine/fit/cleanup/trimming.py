@@ -17,7 +17,7 @@ def trimmed(parts: Parts) -> Parts:
     for members in membership(parts.kinds):
         rows = members.nonzero()[:, 0]
         for axis in _flat_axes(parts.shapes[rows[0]]):
-            parts = parts.put(rows, _cut(parts[rows], axis, *_hidden_ends(parts, rows, axis)))
+            parts = parts.put(rows, cut(parts[rows], axis, *_hidden_ends(parts, rows, axis)))
     return parts
 
 
@@ -52,11 +52,19 @@ def _hidden_ends(parts: Parts, rows: Tensor, axis: int) -> Tensor:
     outside[rows, torch.arange(len(rows))] = torch.inf
     shared = removable() / 2  # where twins overlap, each gives way by half
     outside[rows] = torch.inf
-    cuts = removable().maximum(shared)
-    return cuts if twins.free[:, SHIFT][:, axis].all() else cuts.min().expand(2)
+    cuts = torch.stack([removable().maximum(shared), removable()])
+    if not twins.free[:, SHIFT][:, axis].all():
+        cuts = cuts.amin(1, keepdim=True).expand(2, 2)
+    if cuts[0].equal(cuts[1]):
+        return cuts[0]
+    # Twins that meet at a corner would both leave it.
+    left = signed_distances(parts.put(rows, cut(twins, axis, *cuts[0])), points).amin(0)
+    return cuts[
+        int(left.max() > 2 * CLEANUP.flush + signed_distances(parts, points).amin(0).max().relu())
+    ]
 
 
-def _cut(parts: Parts, axis: int, high: Tensor, low: Tensor) -> Parts:
+def cut(parts: Parts, axis: int, high: Tensor, low: Tensor) -> Parts:
     """Shorter at each end of an axis, by these shares of the half-size."""
     middle, left = (low - high) / 2, 1 - (low + high) / 2
     unit = middle * torch.eye(3, device=middle.device)[axis, :, None, None]

@@ -1,12 +1,11 @@
 """Which patches are copies of each other, and how each copy lies."""
 
 from collections.abc import Iterator
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from ...meshes.poses import pose, to_local
+from ...meshes.poses import pose
 from ...prepare.patch import Patch
 from ...prepare.rays import unit
 from .config import DIRECT
@@ -51,7 +50,7 @@ def _matching(first: Patch, patch: Patch, batches: Iterator[np.ndarray]) -> np.n
     probes, limit = patch.probes(), DIRECT.congruence_error * patch.scale + 8 * patch.noise
     for turns in (batch for batch in batches if len(batch)):
         matrices = pose(turns, patch.moments[0] - turns @ first.moments[0])
-        local = np.concatenate([to_local(matrix, probes) for matrix in matrices])
+        local = ((probes - matrices[:, None, :3, 3]) @ turns).reshape(-1, 3)
         misses = first.distances(local).reshape(len(turns), -1)
         fits = np.quantile(misses, 0.9, axis=1) < limit
         if fits.any():
@@ -67,12 +66,12 @@ def _placements(first: Patch, patch: Patch) -> Iterator[np.ndarray]:
         yield np.eye(3)[None]
     spreads = first.moments[1]
     distinct = np.diff(spreads) > (0.2 if patch.noise else 0.04) * spreads[1:]
-    turns = np.array([*_frames(patch, distinct)]) @ next(_frames(first, distinct)).T
+    turns = np.concatenate([*_frames(patch, distinct)]) @ next(_frames(first, distinct))[0].T
     yield turns[np.argsort(-turns.trace(0, 1, 2) + 2 * (np.linalg.det(turns) < 0), kind="stable")]
 
 
 def _frames(patch: Patch, distinct: np.ndarray) -> Iterator[np.ndarray]:
-    """Every frame (3, 3) that the moments allow, with far corners where two moments are equal."""
+    """The frames (K, 3, 3) that the moments allow, with far corners where two moments are equal."""
     centre, _, principal = patch.moments
     offsets = patch.vertices - centre
 
@@ -85,5 +84,6 @@ def _frames(patch: Patch, distinct: np.ndarray) -> Iterator[np.ndarray]:
         return far[~np.tril(far @ far.T > 0.9999, -1).any(1)][:MOST_TIES]
 
     for z in directions(2 if distinct[1] else 0 if distinct[0] else None, np.zeros(3))[:8]:
-        for x, sign in product(directions(0 if distinct.all() else None, z), (1, -1)):
-            yield np.column_stack([x, sign * np.cross(z, x), z])
+        x = directions(0 if distinct.all() else None, z).repeat(2, 0)
+        y = np.cross(z, x) * np.resize([1, -1], (len(x), 1))
+        yield np.stack([x, y, np.broadcast_to(z, x.shape)], 2)

@@ -10,10 +10,13 @@ from torch import Tensor
 
 from ...meshes import triangles
 from ...meshes.poses import to_local, to_world
+from ...prepare.rays import Occluder
 from ...primitives.base import Primitive
 from ..config import SEARCH, SOLVER
 from ..kernels import KERNELS
-from ..optimise.cost import part_costs
+from ..kernels.superquadric import OptimisedKernel
+from ..optimise.cost import opening_costs, part_costs
+from ..optimise.parts import are_boxes
 from ..optimise.target import Target
 
 
@@ -35,6 +38,14 @@ class Twins:
     def price(self) -> float:
         """Of all the parts, where a lone plain superquadric's is 1."""
         return KERNELS[self.kind.type].price(self.kind) + SEARCH.twin_price * (len(self) - 1)
+
+    @property
+    def is_box(self) -> bool:
+        """Whether it can be carved around an opening."""
+        kernel = KERNELS[self.kind.type]
+        return isinstance(kernel, OptimisedKernel) and bool(
+            are_boxes(torch.tensor(kernel.shape(self.kind))[None])
+        )
 
     def distances(self, points: np.ndarray, within: float = np.inf) -> np.ndarray:
         """(N, 3) -> (P, N), negative inside. Beyond `within`, it is only a lower bound."""
@@ -68,6 +79,10 @@ class Twins:
     def local_distances(self, local: np.ndarray) -> np.ndarray:
         return KERNELS[self.kind.type].distances(self.kind, local) if len(local) else np.zeros(0)
 
+    def occluder(self) -> Occluder:
+        corners = self.placed(self.corners.reshape(-1, 3)).reshape(-1, 3)
+        return Occluder(corners, np.arange(len(corners)).reshape(-1, 3))
+
     def placed(self, local: np.ndarray) -> np.ndarray:
         """(N, 3) -> (P, N, 3)"""
         return np.stack([to_world(matrix, local) for matrix in self.matrices])
@@ -94,6 +109,14 @@ class Offer:
         inside, volume = _inside(twins, count)
         core = tensor(twins.placed(inside)).mT
         costs = part_costs(target, distances, samples, areas, core, tensor(np.array(volume)))
+        if target.openings.shape[1] and not twins.is_box:
+            places, _, sights, _ = np.split(target.openings.T.cpu().numpy(), [3, 4, 7], axis=1)
+            ways = SOLVER.opening_sight * sights
+            blocked = twins.occluder().cast(places - ways, ways).distance < 2
+            costs += opening_costs(target, tensor(twins.distances(places, SOLVER.solid_depth)))
+            costs[:1] += SOLVER.blocking_factor * opening_costs(
+                target, tensor(1.0 - 2 * blocked[None])
+            )
         return cls(twins, target.cost_weights.underfill_cost(distances.amin(0)), float(costs.sum()))
 
 

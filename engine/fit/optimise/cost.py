@@ -16,7 +16,7 @@ from ...ops.batching import submit
 from ...primitives.superquadric import deform
 from ..config import SOLVER
 from .distance import PNorm, signed_distances
-from .parts import Parts
+from .parts import Parts, are_boxes
 from .target import Target
 
 FINE, ROUGH = 20, 10  # samples on each face of a part
@@ -90,7 +90,22 @@ def _costs(parts: Parts, target: Target) -> tuple[Tensor, Tensor]:
     distances = signed_distances(parts, target.points)
     surfaces, core = sample_surfaces(parts), _core(parts)
     costs = part_costs(target, distances, *surfaces, *core, partial(overhang, parts))
+    if target.openings.shape[-1]:
+        plates = parts.sizes.amin(1) < SOLVER.plate
+        filled = opening_costs(target, signed_distances(parts, target.openings[..., :3, :]), plates)
+        filled = filled.where(~plates, SOLVER.plate_factor * filled)
+        costs += filled * ~are_boxes(parts.shapes)  # a box is carved afterwards
     return target.cost_weights.underfill_cost(distances), costs
+
+
+def opening_costs(target: Target, distances: Tensor, plates: Tensor | None = None) -> Tensor:
+    """(P,) for filling the source's openings, from their points' distances (P, V). An opening
+    matters however little area it has. `plates` (P,) are so thin that they fill it from beside."""
+    margins, counts = target.openings[..., 3, :], target.openings[..., 7, :]
+    held = margins.clamp(max=0)
+    margins = held if plates is None else margins.where(plates[:, None], held)
+    filled = ((margins - distances) / SOLVER.opening_ramp).clamp_(0, 1)
+    return (filled * counts).sum(1) * (target.cost_weights.opening * target.cost_weights.part)
 
 
 def part_costs(

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ...primitives.superquadric import BEND, EXPONENTS, SIZE, TAPER
+from ..config import SOLVER
 
 # A step has the nine numbers of a shape, then a shift and a turn along the part's own axes.
 SHAPE, SHIFT, TURN = slice(0, 9), slice(9, 12), slice(12, 15)
@@ -97,6 +98,15 @@ class Parts:
         # A part that a mirror plane holds in place may not lean out of it.
         free[:, TAPER], free[:, BEND] = steps[0][:, 2:], steps[0][:, :2]
         return replace(self, shapes=shapes, axes=axes, free=free).where(shift % 3 != 0, self)
+
+
+def are_boxes(shapes: Tensor) -> Tensor:
+    """(P,) whether each of (P, 9) is near enough to a plain box to be cut up as one."""
+    deformed = (shapes[:, TAPER].abs() * shapes[:, :2]).maximum(
+        shapes[:, BEND].abs() * shapes[:, 2:3] / 4
+    )
+    crisp = shapes[:, EXPONENTS].amax(1) <= SOLVER.box_exponent
+    return crisp & (deformed.amax(1) < SOLVER.box_deformation)
 
 
 def dense(ids: Tensor) -> Tensor:

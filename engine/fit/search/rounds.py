@@ -28,6 +28,10 @@ class Found(NamedTuple):
     fixed: list[Twins]
     cost_weights: CostWeights  # lenient ones, if the cap was too low
 
+    def is_capped(self, max_parts: int) -> bool:
+        """Whether the cap leaves no room for one more orbit."""
+        return max_parts > 1 and len(self.parts) + sum(map(len, self.fixed)) + 4 > max_parts
+
 
 def search(
     target: Target, problem: Problem, start: Layout, progress: Callable[[float], None]
