@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Callable
@@ -9,10 +10,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
+from zipfile import is_zipfile
 
 from ...engine.errors import AissrError
 from ...engine.ipc.child import NO_WINDOW
-from .advice import explain_pip
+from .advice import DAMAGED_DOWNLOAD, explain_pip
 from .builds import Build
 from .record import requirements
 
@@ -25,13 +27,24 @@ class Pip:
         self._fetched = self._fetching = 0  # bytes of whole files, and of the current one
 
     def download(self, build: Build, folder: Path) -> None:
-        """pip skips what `folder` has, but saves files only at the end: so torch goes first."""
+        """pip skips what `folder` has, but saves files there only at the end. So torch goes first,
+        and until then a cache keeps the rest, which for CUDA on Linux is most of the download."""
+        for wheel in folder.glob("*.whl"):
+            if not is_zipfile(wheel):  # cut short
+                wheel.unlink()
         download = ["download", "--progress-bar", "raw", "--dest", str(folder)]
         index = ["--index-url", build.index_url] if build.index_url else []
-        self._run([*download, *index, "--no-deps", build.torch])
+        self._run([*download, *index, "--no-cache-dir", "--no-deps", build.torch])
         # That exact file, or the usual index's larger build might win.
         (torch,) = self._choose(folder, ["--no-deps", build.torch])
-        self._run([*download, str(torch), *_wanted(build)])
+        cache = folder / ".aissr-cache"
+        try:
+            self._run([*download, "--cache-dir", str(cache), str(torch), *_wanted(build)])
+        except AissrError as error:
+            if str(error) == DAMAGED_DOWNLOAD:  # or pip would take it from the cache for ever
+                shutil.rmtree(cache, ignore_errors=True)
+            raise
+        shutil.rmtree(cache, ignore_errors=True)
 
     def choose(self, build: Build, folder: Path) -> list[Path]:
         """The wheels in `folder` that make an engine for this Python."""
@@ -40,13 +53,13 @@ class Pip:
     def _choose(self, folder: Path, wanted: list[str]) -> list[Path]:
         report = self._scratch / "report.json"
         dry_run = ["--isolated", "install", "--dry-run", "--no-user", "--report", str(report)]
-        offline = ["--no-index", "--find-links", str(folder)]
+        offline = ["--no-index", "--no-cache-dir", "--find-links", str(folder)]
         self._run([*dry_run, *offline, *wanted], str(folder), PIP_CONFIG_FILE=os.devnull)
         urls = (item["download_info"]["url"] for item in json.loads(report.read_bytes())["install"])
         return [folder / Path(url2pathname(urlsplit(url).path)).name for url in urls]
 
     def _run(self, arguments: list[str], wheels: str = "", **settings: str) -> None:
-        options = ["--no-input", "--no-cache-dir", "--only-binary", ":all:"]
+        options = ["--no-input", "--only-binary", ":all:"]
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._scratch))
         log = self._scratch / "pip.log"  # a file, because reading a pipe would block a cancel
         with log.open("wb") as written, log.open(encoding="utf-8", errors="replace") as lines:

@@ -2,9 +2,10 @@
 
 import secrets
 import shutil
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PATIENCE = 15.0  # seconds for which a virus scanner may hold the new files
@@ -20,6 +21,41 @@ def scratch_folder(home: Path) -> Iterator[Path]:
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def alone(home: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+    """One set-up at a time, or each would take the other's folders for leftovers."""
+    lock = home / "setup.lock"
+    while True:
+        file = lock.open("ab")
+        if _take(file.fileno()):
+            break
+        file.close()
+        on_wait()
+        time.sleep(0.1)
+    try:
+        with file:
+            yield
+    finally:
+        with suppress(OSError):
+            lock.unlink()
+
+
+def _take(descriptor: int) -> bool:
+    """Lock a file until it is closed, or its process dies."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:  # any other means that the disk takes no locks, so go on without
+        return not isinstance(error, BlockingIOError | PermissionError)
+    return True
 
 
 def remove_leftovers(home: Path) -> None:

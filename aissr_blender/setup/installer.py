@@ -9,13 +9,13 @@ import venv
 import zlib
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, is_zipfile
+from zipfile import BadZipFile
 
 from ...engine.errors import AissrError
 from ...engine.ipc import server
 from ...engine.ipc.child import Child, python_command
 from . import folders, unpacking
-from .advice import explain_engine, explain_os_error
+from .advice import DAMAGED_DOWNLOAD, explain_damage, explain_engine, explain_os_error
 from .builds import Build, size_text
 from .fetching import Pip
 from .record import python_in, python_version, requirements, write_record
@@ -31,10 +31,15 @@ class Installer:
 
     def run(self, wheels: str, download: str) -> None:
         self.home.mkdir(parents=True, exist_ok=True)
+        with folders.alone(self.home, lambda: self.report(0.0, "Waiting for another set-up")):
+            self.make(wheels, download)
+
+    def make(self, wheels: str, download: str) -> None:
         folders.remove_leftovers(self.home)
         folder = Path(wheels or download or self.kept_downloads())
-        if not download:
-            self.require_space(folder, bool(wheels))
+        if not wheels and not download:
+            kept = sum(file.stat().st_size for file in folder.rglob("*"))
+            self.require_space(self.build.disk * 10**6 - kept)
         with folders.scratch_folder(self.home) as made, folders.scratch_folder(self.home) as temp:
             self.report(0.0, "Preparing")
             venv.create(made, symlinks=python_in(made).suffix != ".exe")
@@ -54,17 +59,11 @@ class Installer:
     def kept_downloads(self) -> Path:
         """Each build and Python has its own folder, so that pip cannot mix them."""
         variant = (self.build.index_url or "usual").rpartition("/")[2]
-        folder = self.home / DOWNLOADS / f"{variant}-{python_version()}"
-        for wheel in folder.glob("*.whl"):
-            if not is_zipfile(wheel):  # cut short
-                wheel.unlink()
-        return folder
+        return self.home / DOWNLOADS / f"{variant}-{python_version()}"
 
-    def require_space(self, folder: Path, offline: bool) -> None:
-        packed = sum(wheel.stat().st_size for wheel in folder.glob("*.whl")) // 10**6
-        needed = 2 * packed if offline else self.build.disk - packed
-        if shutil.disk_usage(self.home).free < needed * 10**6:
-            raise AissrError(f"free {size_text(needed)} in {self.home} and try again")
+    def require_space(self, size: int) -> None:
+        if shutil.disk_usage(self.home).free < size:
+            raise AissrError(f"free {size_text(size // 10**6)} in {self.home} and try again")
 
     def show_download(self, fetched: int) -> None:
         megabytes = round(fetched / 1e6)
@@ -72,6 +71,7 @@ class Installer:
         self.report(0.6 * min(1.0, megabytes / self.build.download), text)
 
     def unpack(self, wheels: list[Path], made: Path, first: float) -> None:
+        self.require_space(sum(map(unpacking.installed_size, wheels)))
         total, done = sum(wheel.stat().st_size for wheel in wheels), 0
         for wheel in wheels:
             try:
@@ -79,7 +79,10 @@ class Installer:
                     done += size
                     self.report(first + (0.75 - first) * done / total, "Installing")
             except (BadZipFile, zlib.error) as error:
-                raise AissrError(f"{wheel} is damaged: delete it and try again") from error
+                if not wheel.is_relative_to(self.home / DOWNLOADS):
+                    raise AissrError(explain_damage(wheel)) from error
+                wheel.unlink()
+                raise AissrError(DAMAGED_DOWNLOAD) from error
 
     def compile(self, made: Path) -> None:
         modules = unpacking.modules_to_compile(made)

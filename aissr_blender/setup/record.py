@@ -52,7 +52,7 @@ def write_record(environment: Path, requirements: list[str]) -> None:
 
 def read_record(environment: Path) -> dict[str, Any] | None:
     try:
-        record: dict[str, Any] = json.loads((environment / RECORD).read_bytes())
+        record = json.loads((environment / RECORD).read_bytes())
     except (OSError, ValueError):
         return None
-    return record if record.get("version") == VERSION else None
+    return record if isinstance(record, dict) and record.get("version") == VERSION else None

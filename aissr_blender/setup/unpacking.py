@@ -2,6 +2,9 @@
 
 pip would write torch's licences 171 characters deep. For a user name of 20 letters, site-packages
 has 142 of Windows' 259, so the licences go into one file and the C++ headers are left out.
+
+No scripts are installed, since the engine runs none. `ZipFile` checks each file's CRC, keeps it
+inside the folder, and makes no links.
 """
 
 import py_compile
@@ -15,6 +18,12 @@ from .record import site_packages
 
 LONGEST = 117  # characters, below site-packages
 BYTECODE = 45  # what `__pycache__`, its tag and a temporary suffix add to a module's path
+
+
+def installed_size(wheel: Path) -> int:
+    """Roughly, in bytes. A module's bytecode is about as large as its source."""
+    with ZipFile(wheel) as archive:
+        return sum(m.file_size * (2 if m.filename.endswith(".py") else 1) for m in archive.filelist)
 
 
 def unpack(wheel: Path, environment: Path) -> Iterator[int]:

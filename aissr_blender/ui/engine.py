@@ -129,6 +129,7 @@ def draw_setup(layout: UILayout, context: Context) -> bool:
     except NeedsSetup as need:
         paragraph(layout, context, f"{sentence(need.reason)}.")
         _draw_offer(layout, context)
+        _draw_note(layout, context)
         return False
     except AissrError as error:
         paragraph(layout, context, f"{sentence(error)}.", "ERROR")
@@ -159,6 +160,9 @@ def _draw_offer(layout: UILayout, context: Context, text: str = "Set Up Engine")
     row = layout.row()
     row.scale_y, row.enabled = 1.5, bool(wheels or bpy.app.online_access)
     row.operator("aissr.set_up_engine", text=text, icon="IMPORT")
+
+
+def _draw_note(layout: UILayout, context: Context) -> None:
     if status.setup_note:
         paragraph(layout.box(), context, f"{status.setup_note}.", "ERROR")
 
@@ -178,8 +182,6 @@ def _draw_gpu_offer(layout: UILayout, context: Context) -> None:
         paragraph(layout, context, text)
         button: Any = layout.operator("aissr.set_up_engine", text="Get GPU Build", icon="IMPORT")
         button.gpu = True
-        if status.setup_note:
-            paragraph(layout.box(), context, f"{status.setup_note}.", "ERROR")
 
 
 def draw_description(layout: UILayout, context: Context) -> None:
@@ -196,12 +198,11 @@ def draw_description(layout: UILayout, context: Context) -> None:
         if description["reason"]:
             paragraph(layout, context, f"{sentence(description['reason'])}.", "INFO")
             layout.operator("aissr.measure_devices", icon="FILE_REFRESH")
-    elif not worker and status.setup_note:
-        paragraph(layout, context, f"{status.setup_note}.", "ERROR")
-    else:
+    elif worker or not status.setup_note:
         paragraph(layout, context, "Starting the engine", "TIME")
     if description:
         _draw_gpu_offer(layout, context)
+    _draw_note(layout, context)
 
 
 def draw_preferences(layout: UILayout, context: Context) -> None:

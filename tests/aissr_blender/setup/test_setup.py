@@ -63,6 +63,11 @@ class Unhurried(SimpleHTTPRequestHandler):
         time.sleep(0.03)  # so that there is progress to see
         super().do_GET()
 
+    def end_headers(self):
+        if self.path.endswith(".whl"):
+            self.send_header("Cache-Control", "max-age=365000000, immutable")  # as PyPI does
+        super().end_headers()
+
 
 @pytest.fixture
 def index(tmp_path):
@@ -142,6 +147,7 @@ def test_a_download_takes_a_tested_torch_from_its_own_index_and_outlasts_a_failu
     (tmp_path / "served/default/scipy").rename(tmp_path / "scipy")
     only_ours = {"PIP_CONFIG_FILE": os.devnull, "PIP_INDEX_URL": f"{index}/default"}
     only_ours |= {"PIP_FIND_LINKS": "", "PIP_EXTRA_INDEX_URL": "", "no_proxy": "127.0.0.1"}
+    only_ours |= {"PIP_TRUSTED_HOST": "127.0.0.1"}  # or pip caches only HTTPS
     code = f"""{IMPORTS}
         bpy.context.preferences.system.use_online_access = True
         build = builds.Build("Test", 1, 1, "{index}/torch")
@@ -149,16 +155,19 @@ def test_a_download_takes_a_tested_torch_from_its_own_index_and_outlasts_a_failu
         (kept,) = home.glob("downloads/*/torch-2.8+cpu-*.whl")
 
         Path("scipy").rename("served/default/scipy")
-        (served,) = Path("served/torch/torch").glob("torch-2.8*")
-        served.write_bytes(b"not fetched again")
+        for name, pattern in (("torch", "torch/torch/*2.8*"), ("embreex", "default/embreex/*")):
+            (served,) = Path("served").glob(pattern)
+            served.rename(name)
+            served.write_bytes(b"not fetched again")
         work, texts = installation.Installation(build), set()
         work.wait(lambda: texts.add(work.text))
         assert any(text.startswith("Downloading: ") for text in texts)
         assert [path.name for path in home.rglob("torch-*")] == ["torch-2.8+cpu.dist-info"]
         assert not kept.exists()
 
+        Path("embreex").replace(served)
         installation.Installation(builds.Build("Test", 1, 1), download="fetched").wait()
-        assert len(list(Path("fetched").glob("*.whl"))) == {len(NAMES)}
+        assert len(list(Path("fetched").iterdir())) == {len(NAMES)}
         assert [path.name for path in home.iterdir()] == ["engine"]
     """
     blender(code, **only_ours)
@@ -183,6 +192,10 @@ def test_the_gpu_build_is_offered_after_the_small_one_and_then_kept(blender):
         ui.engine.draw_description(layout, context)
         for text in ("The GPU is slower", "about 3 GB to download", "Get GPU Build"):
             assert text in str(layout.mock_calls)
+
+        layout, ui.engine.status.setup_note = MagicMock(), "It failed"
+        ui.engine.draw_preferences(layout, context)
+        assert str(layout.mock_calls).count("It failed") == 1
         client.current = None
 
         library = home / "engine/lib/python3.11/site-packages/torch/lib/libtorch_cuda.so"
