@@ -70,7 +70,7 @@ def _recall_or_measure(method: str, tick: Tick, shapes: int) -> Choice:
     key = f"{platform.node()}, {device_name(gpu)}, torch {torch.__version__}, {method} x{shapes}"
     file = memory_file()
     with _alone(file.with_name(f"{platform.node()}.lock"), tick):
-        if choice := _read(file).get(key):
+        if (choice := _read(file).get(key)) and choice.device in ("cpu", gpu.type):
             return choice
         choice = compare(method, gpu.type, shapes, tick)
         with suppress(OSError):

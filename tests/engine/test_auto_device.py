@@ -68,6 +68,9 @@ def test_a_damaged_or_unwritable_memory_does_no_harm(trials, tmp_path):
     in_a_new_process()
     auto_device.memory_file().write_text("[1")
     assert in_a_new_process() == in_a_new_process() == QUICKER and len(trials) == 3
+    file = auto_device.memory_file()
+    file.write_text(file.read_text().replace('"cuda"', '"gpu"'))
+    assert in_a_new_process() == QUICKER
 
 
 def test_a_named_device_or_a_machine_without_a_gpu_measures_nothing(trials, monkeypatch):
