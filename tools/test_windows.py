@@ -132,9 +132,10 @@ def main() -> int:
     if args.engine and not code:
         engine = extensions / ".user/user_default/aissr/engine/Scripts/python.exe"
         shutil.copytree(ROOT / "training", extensions / "user_default/aissr/training")  # for shapes
-        path += f";Z:{python.parent}/Lib/site-packages"
-        tests = "tests/engine", "--ignore-glob", "*test_colliders.py"  # which needs MuJoCo
-        code = wine(folder, engine, *pytest, "-q", *tests, *options, PYTHONPATH=path)
+        libraries = python.parent / "Lib/site-packages"
+        path += f";Z:{libraries}"
+        pip("install", "--no-deps", "--upgrade", "--target", libraries, "manifold3d")
+        code = wine(folder, engine, *pytest, "-q", "tests/engine", *options, PYTHONPATH=path)
     return code
 
 

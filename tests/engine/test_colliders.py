@@ -2,7 +2,6 @@
 
 from xml.etree import ElementTree
 
-import mujoco
 import numpy as np
 import pytest
 import trimesh
@@ -125,6 +124,7 @@ def write(folder, target, name, bodies):
 
 @pytest.mark.parametrize("target", ["mjcf", "urdf"])
 def test_mujoco_finds_every_collider_in_its_place_and_twins_share_meshes(target, tmp_path):
+    mujoco = pytest.importorskip("mujoco")
     natives = [
         Box((0.1, 0.2, 0.3)),
         Superquadric((0.2, 0.2, 0.2)),
@@ -155,6 +155,7 @@ def test_mujoco_finds_every_collider_in_its_place_and_twins_share_meshes(target,
 
 @pytest.mark.parametrize("target", ["mjcf", "urdf"])
 def test_names_stay_text_and_each_body_is_kept(target, tmp_path):
+    mujoco = pytest.importorskip("mujoco")
     names = ['"/><include file="x"/>\x07', "world"]
     parts = [Part(0, posed(1)), Part(0, posed(2))]
     path = write(tmp_path, target, "room", bodies_of(Abstraction([ARCH], parts, 1), names))

@@ -4,7 +4,6 @@ import json
 from dataclasses import replace
 from importlib import import_module
 
-import mujoco
 import numpy as np
 import pytest
 import trimesh
@@ -119,6 +118,7 @@ def test_colliders_are_few_and_follow_the_part(name, bent):
 
 def dropped(kind, thing, height):
     """Where the thing is a second after it is let go above the part."""
+    mujoco = pytest.importorskip("mujoco")
     fixed = mjcf("a", [body_of(kind)]).decode()
     start = fixed.index("<freejoint")
     fixed = fixed[:start] + fixed[fixed.index(">", start) + 1 :]
