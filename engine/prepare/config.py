@@ -35,6 +35,7 @@ class PrepareConfig:
     crack: float = 0.003  # a narrower gap is no space of its own
     interior_samples: int = 4000  # among which the walls of hidden spaces are sought
     least_lining: int = 2  # of them, that make a shell such a wall
+    wall_rays: int = 4  # from each triangle of such a shell, to tell whether it is buried
     hidden_share: float = 0.55  # of a shell that may show, if it lies within another
     least_host: float = 0.01  # of the area: a smaller shell holds nothing
     least_contents: float = 0.01  # of a shell's area: less within it is stray

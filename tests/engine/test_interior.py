@@ -67,6 +67,14 @@ def test_other_hidden_faces_do_not(name):
     assert shown(FILLED[name], "auto") == shown(FILLED[name], "fill")
 
 
+def test_a_cup_that_is_sunk_in_a_solid_does_not_hollow_it():
+    cups = [
+        trimesh.creation.annulus(0.03, 0.3, 0.6).apply_translation((0, 0, z)) for z in (-0.6, 0.6)
+    ]
+    sunk = join([CUBE, *cups])
+    assert shown(sunk, "auto") < shown(sunk, "fill") + 0.04
+
+
 @pytest.mark.parametrize(
     ("mesh", "interior", "solid"),
     [
