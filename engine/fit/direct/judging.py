@@ -227,4 +227,5 @@ class Fit:
         slack = 2 if slight else 1 if loss < DIRECT.rough_loss else 0.5
         limit = slack * DIRECT.rough_error * self.patch.scale * self.brief.coarseness
         covered = 1 - self.cover < (1 - DIRECT.rough_cover) * max(slack, 1)
-        return self.error < limit and covered and not (slack < 2 and self.fills)
+        error = self.error - self._buried / 2  # what it hides does not change its look
+        return error < limit and covered and not (slack < 2 and self.fills)

@@ -52,7 +52,7 @@ def mismatch(kinds: Sequence[Twins], samples: np.ndarray, surface: Surface) -> f
     for twins in kinds:
         parts, rows = np.nonzero(abs(twins.distances(points, far)) < far)
         if len(rows):
-            distances = Kernel().distances(twins.kind, twins.local(parts, points[rows]))
+            distances = Kernel[Primitive]().distances(twins.kind, twins.local(parts, points[rows]))
             np.minimum.at(missed, rows, abs(distances))
     areas = [triangles.areas(twins.corners).sum() * len(twins) for twins in kinds]
     overhangs = [_overhung(twins, surface)[1].clip(0, far).mean() for twins in kinds]

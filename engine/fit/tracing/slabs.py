@@ -110,7 +110,7 @@ def outlines_of(patch: Patch, slab: Slab) -> Iterator[Figure]:
     for some in [kept] * bool(kept) + [chains] * (0.25 < share < 0.97):
         reach = TRACING.longest_bridge * np.ptp(np.vstack([c.points for c in some]), axis=0).max()
         figure = largest_figure(joined(some, reach), patch)
-        if figure and _area(figure, slab.depth) > TRACING.least_cover * patch.area:
+        if figure and (figure.wall or _area(figure, slab.depth) > TRACING.least_cover * patch.area):
             yield from [figure] if figure.wall else variants(figure, patch)
 
 
@@ -155,6 +155,8 @@ def largest_figure(chains: list[Chain], patch: Patch) -> Figure | None:
             [max(chains, key=lambda chain: chain.length)], TRACING.sheet_wall * patch.scale
         )
     areas = np.array([curves.signed_area(chain.points) for chain in chains])
+    if areas.max() <= 0 and chains[areas.argmin()].closed:  # the lining of something else
+        return Figure([chains[areas.argmin()]], TRACING.sheet_wall * patch.scale)
     outline = chains[areas.argmax()]._replace(closed=True)
     least = (3 * patch.spacing) ** 2 if patch.noise else (0.004 * patch.scale) ** 2
     rows = [
