@@ -176,13 +176,13 @@ def run_and_edit() -> Steps:
     mesh = max(kinds, key=lambda m: (m.users > 1, m.aissr.size[2])).name
     yield from click(f'select_kind(mesh="{mesh}")', (0.3, 0.7)[names.index(mesh) % 2])
     yield from screenshot("06-part")
-    x, y = yield from hover("aissr.bend", 0.45)
+    x, y = yield from hover("aissr.size", 0.55)
     send("LEFTMOUSE", "PRESS", (x, y))
     for step in range(1, 9):
         send("MOUSEMOVE", "NOTHING", (x + 8 * step, y))
         yield 0.1
     send("LEFTMOUSE", "RELEASE", (x + 64, y))
-    yield from screenshot("07-bent")
+    yield from screenshot("07-resized")
     assert results.is_edited(made()[0])
 
     yield from press("LEFTMOUSE", button)
@@ -219,6 +219,9 @@ def run_and_edit() -> Steps:
         yield from press("ESC", (800, 700))
 
     # An undo during a run does it no harm, and neither does deleting the source.
+    context.scene.aissr.shapes = {"superquadric"}  # whose search lasts long enough
+    with context.temp_override(**place("WINDOW")):
+        ops.ed.undo_push()
     old = made()[0].session_uid
     yield from press("LEFTMOUSE", button)
     yield from press("Z", ctrl=True)
@@ -296,7 +299,7 @@ def look_at_flaws() -> Steps:
     results = module("aissr_blender.store.results")
     with context.temp_override(**place("WINDOW")):
         load_model()
-        ops.aissr.abstract_selected("INVOKE_DEFAULT", max_parts=3)
+        ops.aissr.abstract_selected("INVOKE_DEFAULT", max_parts=3, shapes={"superquadric"})
     yield from until(lambda: results.results_in(context.scene))
     result = results.results_in(context.scene)[0]
     x, y = yield from hover("aissr.refit", 0.75)

@@ -50,7 +50,7 @@ def _arc(ends: np.ndarray, tolerance: float) -> np.ndarray:
     u, v, chord = middle - start, end - middle, end - start
     lengths = np.linalg.norm([u, v, chord], axis=1)
     half = math.acos(np.clip(u @ v / max(lengths[0] * lengths[1], 1e-300), -1, 1))  # of the turn
-    if not 1e-4 < half < math.pi - 1e-3:
+    if not 1e-4 < half < math.pi - 1e-3 or lengths.min() <= 1e-9 * lengths.max():
         return ends[1:2]
     radius, along = lengths[2] / 2 / math.sin(half), chord / lengths[2]
     outward = u - (u @ along) * along

@@ -33,7 +33,7 @@ WALL = Slider("wall", "wall", "The wall's thickness. 0 is solid", 0, 1e30, unit=
 SIDES = Slider(
     "sides",
     "sides",
-    "Of the cross-section. Many need a high resolution",
+    "Of the cross-section. Too many for the resolution give a circle",
     3,
     128,
     unit="count",
@@ -60,11 +60,11 @@ class Drawn(Primitive):
             raise AissrError("curves must be a list, and closed true or false")
         controls = [numbers("a curve", curve) for curve in self.curves]
         if not controls or any(c.shape[1:] != (self.columns,) or len(c) < 2 for c in controls):
-            raise AissrError(f"a {self.type} needs curves of two or more rows of {self.columns}")
+            raise AissrError(f"the {self.type} needs curves of two or more rows of {self.columns}")
         if sum(map(len, controls)) > MOST_CONTROLS:
-            raise AissrError(f"a {self.type} may have at most {MOST_CONTROLS} control points")
+            raise AissrError(f"the {self.type} may have at most {MOST_CONTROLS} control points")
         if not all(np.ptp(c[:, :-1][:, :3], axis=0).any() for c in controls):
-            raise AissrError(f"a curve of a {self.type} lies in one point")
+            raise AissrError(f"a curve of the {self.type} lies in one point")
         if not all(np.isin(c[:, -1], (0, 1)).all() for c in controls):
             raise AissrError("a control point's last number must be 0 or 1")
         object.__setattr__(self, "curves", tuple(tuple(map(tuple, c.tolist())) for c in controls))
@@ -165,7 +165,7 @@ class Drawn(Primitive):
 
     def check_count(self, count: int, what: str = "faces", most: int = MOST_FACES) -> None:
         if count > most:
-            raise AissrError(f"a {self.type} would have over {most:,} {what}: lower its resolution")
+            raise AissrError(f"the {self.type} would have over {most:,} {what}: lower its resolution")
 
     def loops(self) -> list[np.ndarray]:
         """Round the plane figure of the curves, with the material on their left. The first curve
@@ -197,9 +197,11 @@ class Drawn(Primitive):
         return _skin(self).uvs
 
     def convex_pieces(self) -> list[Mesh]:
+        if not self.wall and self.is_tangled:  # it has no inside to divide
+            return [self.mesh()]
         fine = replace(self, resolution=pieces.RESOLUTION)
         division = fine.division(pieces.DENT * math.hypot(*self.extent))
-        return pieces.convex_pieces(division, self.extent, self.deformation)
+        return pieces.convex_pieces(division, self.extent, self.deformation) or [self.mesh()]
 
     @property
     def length_unit(self) -> float:
@@ -220,7 +222,7 @@ class Drawn(Primitive):
 def _skin(kind: Drawn) -> Skin:
     islands = [island for island in kind.islands() if len(island.corners)]
     if not islands or not len((skin := sewn(islands)).faces):
-        raise AissrError(f"the curves of a {kind.type} enclose nothing")
+        raise AissrError(f"the curves of the {kind.type} enclose nothing")
     if not (abs(skin.vertices) <= FARTHEST * np.array(kind.extent)).all():
-        raise AissrError(f"a {kind.type} reaches far beyond its extent")
+        raise AissrError(f"the {kind.type} reaches far beyond its extent")
     return skin

@@ -68,7 +68,7 @@ class Sketch:
 
     def with_radius(self, point: int, radius: float) -> Drawn:
         if not self.has_radii:
-            raise AissrError(f"the points of a {self.kind.type} have no radius")
+            raise AissrError(f"the points of this {self.kind.type} have no radius")
         curve, i = self._find(point)
         row = self._curves[curve][i].copy()
         row[3] = radius / self.kind.length_unit

@@ -1,6 +1,7 @@
 """The meshes, convex pieces and control points of lathes, extrusions and sweeps."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 
@@ -175,6 +176,19 @@ def test_a_point_of_a_bent_part_goes_under_the_pointer(name):
     target, sight = sketch.points[1] + 0.02 * diagonal(sketch.kind), np.array([2, 2, 1]) / 3
     miss = sketch.moved(1, target, sight).sketch().points[1] - target
     assert np.cross(miss, sight) == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("cls", [Lathe, Extrusion, Sweep])
+def test_degenerate_curves_give_a_mesh_or_an_error(cls):
+    random = np.random.default_rng(0)
+    for _ in range(25):
+        rows = random.integers(-1, 3, (random.integers(2, 6), cls.columns)).astype(float)
+        rows[:, 3:], rows[:, -1] = 0.2, random.integers(2, size=len(rows))
+        with suppress(AissrError):
+            closed, wall = bool(random.integers(2)), random.choice([0, 0.1])
+            kind = cls((1, 1, 1), (rows,), (2, 2, 2), closed, wall, resolution=3)
+            assert np.isfinite(kind.mesh()[0]).all() and kind.sketch().lines()
 
 
 ZIGZAG = [[[1 + i / 999, (-1) ** i, 0] for i in range(999)]]
