@@ -165,7 +165,9 @@ class Drawn(Primitive):
 
     def check_count(self, count: int, what: str = "faces", most: int = MOST_FACES) -> None:
         if count > most:
-            raise AissrError(f"the {self.type} would have over {most:,} {what}: lower its resolution")
+            raise AissrError(
+                f"the {self.type} would have over {most:,} {what}: lower its resolution"
+            )
 
     def loops(self) -> list[np.ndarray]:
         """Round the plane figure of the curves, with the material on their left. The first curve

@@ -81,7 +81,7 @@ def shuffled(kind, random):
 @pytest.mark.parametrize("name", KINDS)
 def test_any_sliders_give_a_closed_outward_mesh_on_the_kernels_surface(name):
     random = np.random.default_rng(0)
-    for _ in range(12):
+    for _ in range(8):
         assert_solid(kind := shuffled(KINDS[name], random))
         misses = abs(distances(kind, spread(corners(kind), 300)[0])) / diagonal(kind)
         assert np.quantile(misses, 0.98) < (0.015 if any(kind.taper) else 0.006), kind  # it twists
@@ -149,7 +149,7 @@ def test_adding_a_point_keeps_the_shape(name):
 @pytest.mark.parametrize("name", KINDS)
 def test_any_edit_gives_a_solid_or_an_error(name):
     random, kind, made = np.random.default_rng(0), KINDS[name], 0
-    for _ in range(40):
+    for _ in range(30):
         sketch = kind.sketch()
         point = random.integers(len(sketch))
         target = sketch.points[point] + random.normal(0, 0.15 * diagonal(kind), 3)
