@@ -91,19 +91,12 @@ class Lathe(Drawn):
     def islands(self) -> list[Island]:
         loops = [curves.cut(loop, True, 1, self.levels()) for loop in self.loops()]
         self.check_count(sum(map(len, loops)) * self.rings(loops[0][:1]).shape[1])
-        islands = []
-        for loop in loops:
-            on_axis = np.flatnonzero((loop[:, 0] == 0) & (np.roll(loop[:, 0], 1) == 0))
-            if len(on_axis):
-                runs = np.split(np.roll(loop, -on_axis[0], 0), on_axis[1:] - on_axis[0])
-            else:
-                runs = [np.vstack([loop, loop[:1]])]
-            islands += [loft(self.rings(run)) for run in runs if len(run) > 1]
-        return islands
+        runs = (run for loop in loops for run in _runs(loop))
+        return [loft(self.rings(run)) for run in runs]
 
     def division(self, dent: float) -> Division:
         """Whole rings where those fill no hollow, and wedges elsewhere."""
-        loops = [_divided_along_axis(loop) for loop in self.loops()]
+        loops = [_divided_along_axis(loop) for loop in _joined_along_axis(self.loops())]
         figure = cells.Figure(loops, [dent] * len(loops), turned=True)
 
         def divided(slack: float) -> list[np.ndarray]:
@@ -152,6 +145,30 @@ class Lathe(Drawn):
 
 
 PRIMITIVE = Lathe
+
+
+def _runs(loop: np.ndarray) -> list[np.ndarray]:
+    """Its polylines between edges on the axis. With none, it is one that repeats its start."""
+    on_axis = np.flatnonzero((loop[:, 0] == 0) & (np.roll(loop[:, 0], 1) == 0))
+    if not len(on_axis):
+        return [np.vstack([loop, loop[:1]])]
+    runs = np.split(np.roll(loop, -on_axis[0], 0), on_axis[1:] - on_axis[0])
+    return [run for run in runs if len(run) > 1]
+
+
+def _joined_along_axis(loops: list[np.ndarray]) -> list[np.ndarray]:
+    """A cavity on the axis becomes a dent in the loop round it, so that no edges overlap."""
+    runs, joined = [run for loop in loops for run in _runs(loop)], []
+    while runs:
+        chain = [runs.pop(0)]
+        while (end := chain[-1][-1])[0] == 0:
+            below = [i for i, run in enumerate(runs) if run[0, 0] == 0 and run[0, 1] <= end[1]]
+            nearest = max(below, key=lambda i: runs[i][0, 1], default=None)
+            if nearest is None or runs[nearest][0, 1] <= chain[0][0, 1] <= end[1]:
+                break
+            chain.append(runs.pop(nearest))
+        joined.append(np.concatenate(chain))
+    return joined
 
 
 def _divided_along_axis(loop: np.ndarray) -> np.ndarray:

@@ -31,6 +31,7 @@ MUG = [(0.04, 0), (0.04, 0.1), (0.036, 0.1), (0.036, 0.006)]
 KINDS = {
     "bowl": Lathe.example(),
     "mug": Lathe.of([np.insert(MUG, 2, 0, axis=1)])[0],
+    "float": Lathe.of([np.array([(0, -r, 0), (r, 0, 1), (0, r, 0)]) for r in (1, 0.8)])[0],
     "torus": Lathe.of([circle(0.1) + np.array([0.4, 0, 0])], closed=True)[0],
     "bracket": Extrusion.example(),
     "block": Extrusion.of([0.04 * SQUARE, circle(0.0105)], 0.04)[0],
