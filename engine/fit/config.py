@@ -236,6 +236,7 @@ class SearchConfig:
     )
     growth_tolerance: float = 0.0015  # how far that face may then stick out
     most_segments: int = 128
+    points_per_part: int = 30  # of a cloud, at least
     least_segment: int = 6  # samples
     # an offer is crude if it costs more than this share of what it would save alone
     crude_share: float = 0.03

@@ -8,6 +8,7 @@ import torch
 
 from ..device import choose_device, one_thread
 from ..fit.cleanup.close_gaps import joints_of
+from ..fit.config import SEARCH
 from ..fit.direct.explaining import Explanation
 from ..fit.direct.judging import Brief
 from ..fit.direct.pieces import explained
@@ -36,6 +37,9 @@ def abstract(
 ) -> Abstraction:
     if settings.weights:  # a wrong file is refused even where no search needs it
         network_of(settings)
+    if source.triangles is None:  # each part needs some points to stand on
+        supported = max(len(source.vertices) // SEARCH.points_per_part, 1)
+        settings = replace(settings, max_parts=min(settings.max_parts, supported))
     lined = with_interior(source, surface, settings.interior)
     return touching(_fitted(source, lined, settings, progress), source, surface)
 

@@ -116,7 +116,15 @@ class Fit:
         normals = triangles.normals(corners[faces]) @ matrix[:3, :3].T
         points, rng = to_world(matrix, points), np.random.default_rng(0)
         gaps = patch.distances(points)
-        over = patch.occluder.cast(points + self.far * normals, -normals).distance > 3 * self.far
+        depths = patch.occluder.cast(points + self.far * normals, -normals).distance
+        over = depths > 3 * self.far
+        # Through a missing face, one sees the patch from behind. That is no opening.
+        rows = over & np.isfinite(depths) & (gaps < 3 * self.far) & (not patch.is_closed())
+        hits = points[rows] + (self.far - depths[rows, None]) * normals[rows]
+        behind = np.einsum(
+            "ni,ni->n", patch.samples.normals[patch.tree.query(hits)[1]], normals[rows]
+        )
+        over[rows] = (behind > 0) | (patch.distances(hits) > self.near)
         off = (gaps > self.near) | over
         starts = points[off] + patch.clearance * normals[off]
         off[off] = patch.occluder.visible(starts, normals[off], 3, rng)

@@ -7,7 +7,7 @@ import numpy as np
 from ...prepare.patch import CloudPatch, MeshPatch, Patch, face_pieces
 from ...prepare.source import Source
 from ...prepare.surface import Surface
-from ...prepare.topology import compact, components, groups, welded
+from ...prepare.topology import compact, components, distinct_faces, groups, welded
 from .config import DIRECT
 from .explaining import Explainer, Explanation, is_one_side
 from .judging import Brief
@@ -32,6 +32,7 @@ def _pieces(source: Source, brief: Brief) -> list[Patch]:
         return [CloudPatch(surface)]
     faces = welded(source.vertices, source.triangles)
     rows = np.flatnonzero((source.areas > 0) & (faces != np.roll(faces, 1, 1)).all(1))
+    rows = rows[distinct_faces(faces[rows])]
     labels = np.full(len(faces), -1)
     labels[rows] = face_pieces(faces[rows])
     if shells := surface.shells:

@@ -114,3 +114,16 @@ def test_a_dense_mesh_is_coarsened_with_both_sides_of_a_thin_wall(monkeypatch):
     assert volume == pytest.approx(mesh.volume, rel=0.1)
     result = aissr.abstract(mesh.vertices, mesh.faces)
     assert len(result.instance_labels) == len(mesh.faces) and len(result.parts) == 1
+
+
+def test_missing_faces_are_no_openings():
+    mesh = trimesh.creation.icosphere(2)
+    faces = mesh.faces[np.random.default_rng(0).random(len(mesh.faces)) > 0.12]
+    assert len(aissr.abstract(mesh.vertices * (1, 0.7, 0.5), faces).parts) == 1
+
+
+def test_a_few_points_get_few_parts():
+    points = trimesh.sample.sample_surface(
+        meshed(spun([(0.18, 0), (0.35, 0), (0.25, 0.25), (0.18, 0.25)], 24)), 300, seed=0
+    )[0]
+    assert len(aissr.abstract(points, shapes="superquadric").parts) <= 10
