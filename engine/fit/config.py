@@ -193,7 +193,7 @@ class SearchConfig:
     most_uncovered: float = 0.02  # the share of the surface that may stay so at the cap
     connector_radius: float = 0.025  # around the way between parts that a cap left apart
     # its weight as a share of the surface, in each further search
-    connector_weights: tuple[float, ...] = (0.25, 1.0)
+    connector_weights: tuple[float, ...] = (1.0, 3.0)
     # the share of its price that a part must still save after the last fit
     pruning_discount: float = 0.5
     least_seeds: int = 3  # in a round

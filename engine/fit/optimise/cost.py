@@ -120,7 +120,8 @@ def part_costs(
     """(P,) for parts of any type, from the target's points' distances (P, N), samples on their
     surfaces (P, 3, I) with areas (P, I), and points inside them (P, 3, C) with volumes (P,)."""
     weights, count = target.cost_weights, areas.shape[1]
-    buried = weights.overfill_cost(-distances[:, : target.on_surface]).mean(1)
+    surface = slice(target.on_surface)
+    buried = (weights.overfill_cost(-distances[:, surface]) * target.weights[..., surface]).sum(1)
     found = target.field.query(torch.cat([samples, core], 2))
     protrusion, bulk = found.protrusion[:, :count], found.protrusion[:, count:]
     protruding = weights.overfill_cost(protrusion) * (areas + overhang(protrusion))
