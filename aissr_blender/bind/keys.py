@@ -64,8 +64,8 @@ def _shows_moves(target: AISSR_Target, key: ShapeKey) -> bool:
     if not has_moves(target):
         return False
     moved = _noted_moves(target).any(axis=1)
-    misses = _sculpted(target, key).any(axis=1)
-    return bool(misses[moved if moved.any() else slice(None)].mean() < 0.5)
+    sculpted = _sculpted(target, key)[moved if moved.any() else slice(None)]
+    return bool(sculpted.any(axis=1).mean() < 0.5)
 
 
 def has_moves(target: AISSR_Target) -> bool:

@@ -42,7 +42,10 @@ def show_errors(result: Collection) -> None:
         corners = (places[:, None, None] + DOT * STEP * diagonal / 2).reshape(-1, 3, 3)
         places = places.repeat(len(DOT), 0)
     else:
-        corners = _split(vertices[triangles[finite[triangles].all(1)]], LONGEST_EDGE * diagonal)
+        corners = _split(
+            vertices[triangles[np.isfinite(vertices[triangles]).all((1, 2))]],
+            LONGEST_EDGE * diagonal,
+        )
         places = corners.mean(1)
     first, cell = _cells(places, STEP * diagonal)
     errors = np.array([tree.find_nearest(place)[3] for place in places[first].tolist()], float)

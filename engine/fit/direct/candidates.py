@@ -53,6 +53,12 @@ def candidates(patch: Patch, brief: Brief) -> Candidates:
                 and not best.fills
             ):
                 break
+        if best and best.cover > DIRECT.rough_cover and best.fills:
+            whole = (f for f in others if f.part.kind.type == best.part.kind.type)
+            open_ones = (
+                fit for fit in sorted(whole, key=lambda fit: -fit.cover) if fit.near_enough
+            )
+            best = next(open_ones, best)
         fits += [best] if best else []
     fits.sort(key=lambda fit: fit.cost)
     fits[:2] = [_polished(fit, fits[0].cost) for fit in fits[:2]]

@@ -22,6 +22,7 @@ class DirectConfig:
     slight_loss: float = 1e-4  # under which it may be twice as rough
     least_cover: float = 0.15  # the share of a patch that a part must cover, to be peeled off
     most_filled: float = 0.1  # the share of a part's surface that may lie over gaps
+    most_astray: float = 0.025  # and far from a closed patch
     opening_points: int = 1500  # on a part, at which a single opening is sought
     exact: float = 0.2  # of its price: a part with less error ends its kernel's proposals
     plain_price: float = 2.85  # up to which a peeled part may be a superquadric in disguise

@@ -36,12 +36,12 @@ def congruent(patches: list[Patch], mirrors: np.ndarray) -> list[Copies]:
             found.append(Copies([patch], [np.eye(4)]))
             keys.append(key)
     for (first, *others), matrices in (copies for copies in found if len(copies.patches) in (2, 4)):
-        for row, patch in enumerate(others, 1):
+        for place, patch in enumerate(others, 1):
             images = mirrors[:, :3] @ np.append(first.moments[0], 1)
             near = np.linalg.norm(images - patch.moments[0], axis=1) < 0.02 * patch.scale
             linear = mirrors[near, :3, :3]
             if (matrix := _matching(first, patch, iter([linear]))) is not None:
-                matrices[row] = matrix
+                matrices[place] = matrix
     return found
 
 

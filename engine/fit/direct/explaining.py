@@ -85,7 +85,7 @@ class Explainer:
         found = candidates(patch, self._brief)
         if found.best and found.best[0].negligible:
             return Explanation([found.best[0].part])
-        for fit in found.best[:2]:
+        for fit in found.best:
             whole = fit.sound and fit.cover > 1 - DIRECT.most_missed
             if (whole or fit.near_enough) and not self._remainder(fit):
                 return Explanation([fit.part])

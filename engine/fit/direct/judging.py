@@ -53,6 +53,14 @@ class Strays(NamedTuple):
     over: np.ndarray  # (K,) whether there is nothing under them either
 
 
+class Shown(NamedTuple):
+    """What a part's strays amount to."""
+
+    error: float
+    over_gaps: float  # the share of its surface that covers narrow gaps
+    astray: float  # and that lies far from any of the shape
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     """Errors are mean distances over the patch."""
@@ -132,14 +140,13 @@ class Fit:
         return Strays(points[off], normals[off], gaps, over[off])
 
     @cached_property
-    def _shown(self) -> tuple[float, float]:
-        """The error of the part's surface where it strays, and the share that covers openings."""
+    def _shown(self) -> Shown:
         _, normals, gaps, over = self._strays(DIRECT.own_points)
         costs = self._costs(np.where(over, (gaps + self._truncation) / 2, gaps))
         area = triangles.areas(self.part.corners).sum() / DIRECT.own_points / self.patch.area
-        return float(costs @ self.patch.emphasis(normals) * area), np.sum(
-            over & (gaps < 3 * self.far)
-        ) / DIRECT.own_points
+        close = gaps < 3 * self.far
+        shares = np.sum([over & close, ~close], axis=1) / DIRECT.own_points
+        return Shown(float(costs @ self.patch.emphasis(normals) * area), *shares)
 
     @cached_property
     def _buried(self) -> float:
@@ -157,7 +164,7 @@ class Fit:
 
     @property
     def added(self) -> float:
-        return self._shown[0] + self._buried
+        return self._shown.error + self._buried
 
     @property
     def price(self) -> float:
@@ -187,8 +194,10 @@ class Fit:
 
     @cached_property
     def fills(self) -> bool:
-        """Whether it covers gaps all over, or one opening that the shape's maker left."""
-        if self._shown[1] > DIRECT.most_filled or self._inside_out:
+        """Whether it covers gaps all over, or space that the shape's maker left open."""
+        if self._shown.over_gaps > DIRECT.most_filled or self._inside_out:
+            return True
+        if self._shown.astray > DIRECT.most_astray and self.patch.is_closed():
             return True
         return self._over_openings() > (12 if self.patch.rough else 2) and self.patch.is_closed()
 
@@ -232,7 +241,9 @@ class Fit:
         that the patch weighs, the rougher it may be."""
         loss = self.brief.weighed(self.patch, self.error)
         slight = loss < DIRECT.slight_loss and not self.patch.noise
-        slack = 2 if slight else 1 if loss < DIRECT.rough_loss else 0.5
+        tiled = self.patch.samples.sheet and self.patch.openness() > 0.5  # by the search, otherwise
+        light = loss < DIRECT.rough_loss or tiled
+        slack = 2 if slight else 1 if light else 0.5
         limit = slack * DIRECT.rough_error * self.patch.scale * self.brief.coarseness
         covered = 1 - self.cover < (1 - DIRECT.rough_cover) * max(slack, 1)
         error = self.error - self._buried / 2  # what it hides does not change its look

@@ -21,7 +21,7 @@ from .drawn import DrawnKernel, figure_distances
 
 class ExtrusionKernel(DrawnKernel[Extrusion]):
     def drawn_distances(self, kind: Extrusion, points: np.ndarray) -> np.ndarray:
-        points, bevel = kind.turned(points, back=True), min(kind.bevel, kind.half_depth)
+        points, bevel = kind.turned(points, back=True), kind.rim
         along = abs(points[:, 2]) - kind.half_depth
         return _rounded(figure_distances(kind, points[:, :2]), along, bevel)
 

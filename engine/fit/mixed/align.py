@@ -93,7 +93,8 @@ def _numbers(kind: Primitive) -> list[tuple[str, int]]:
     """Each slider's field, and the place in it."""
     sliders = (slider for slider in kind.sliders if slider.unit not in ("count", "switch"))
     values = ((s, np.ravel(getattr(kind, s.field))) for s in sliders)
-    return [(s.field, i) for s, v in values for i in np.flatnonzero(v * (v > s.low) * (v < s.high))]
+    free = ((s.field, np.flatnonzero(v * (v > s.low) * (v < s.high))) for s, v in values)
+    return [(field, place) for field, places in free for place in places.tolist()]
 
 
 def _changed(kind: Primitive, numbers: list[tuple[str, int]], shares: np.ndarray) -> Primitive:

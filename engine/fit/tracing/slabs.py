@@ -18,6 +18,7 @@ from .figures import Figure, supported, variants
 class Slab(NamedTuple):
     matrix: np.ndarray  # (4, 4) the pose of its middle plane, with the depth along z
     depth: float
+    relief: float = 0.0  # how far beyond its faces the patch still counts
 
     def along(self, outline: np.ndarray) -> np.ndarray:
         """(N, 2) -> (N, K, 3) places from face to face, on the patch."""
@@ -77,6 +78,8 @@ def slabs_of(patch: Patch, frame: np.ndarray) -> Iterator[Slab]:
     least, z = TRACING.sheet_wall * patch.scale, frame[:, 2]
     slabs = [Slab(pose(frame, z * (low + high) / 2), max(high - low, least)) for low, high in spans]
     yield from slabs
+    if patch.samples.sheet and np.ptp(levels) < 0.05 * patch.diagonal:  # a pressed one, as if flat
+        yield Slab(pose(frame, z * np.median(heights)), least, np.ptp(levels))
     yield from _shortened(patch, slabs[0])
     for side, level in zip((-1, 1), ends, strict=True):  # a wall, with the nearest face behind it
         depths = np.sort(side * (level - heights[side * facing < -0.98]))
@@ -99,7 +102,9 @@ def outlines_of(patch: Patch, slab: Slab) -> Iterator[Figure]:
     chains = [] if triangles is None else sliced(local, triangles, 0.0137 * slab.depth)
     rimless = slab.depth < patch.diagonal / 4 and not all(chain.closed for chain in chains)
     if triangles is None or rimless:
-        within = abs(local[:, 2]) < slab.depth / 2 + 3 * patch.noise + 0.004 * patch.scale
+        within = (
+            abs(local[:, 2]) < slab.depth / 2 + slab.relief + 3 * patch.noise + 0.004 * patch.scale
+        )
         if figure := largest_figure(silhouette(patch, local, within), patch):
             yield figure
     if not chains or len(chains) > 4 * TRACING.most_holes:

@@ -123,7 +123,5 @@ def test_missing_faces_are_no_openings():
 
 
 def test_a_few_points_get_few_parts():
-    points = trimesh.sample.sample_surface(
-        meshed(spun([(0.18, 0), (0.35, 0), (0.25, 0.25), (0.18, 0.25)], 24)), 300, seed=0
-    )[0]
-    assert len(aissr.abstract(points, shapes="superquadric").parts) <= 10
+    points = trimesh.sample.sample_surface(mesh_of(REPEATS["wheel"][0]), 150, seed=0)[0]
+    assert len(aissr.abstract(points).parts) <= 5
