@@ -10,8 +10,9 @@ from bpy.types import Mesh, Object
 from ...engine.errors import AissrError
 from ..store import naming, palette
 from ..store.arrays import distance_between, transformed
-from ..store.kinds.handwork import handwork
+from ..store.kinds.handwork import handwork, has_own_normals
 from ..store.kinds.meshes import has_own_layout, unwrap
+from ..store.kinds.normals import note_normals
 from ..store.kinds.pivots import ENDS, pivot_frame
 from ..store.kinds.shading import has_own_creases, note_creases
 from ..store.kinds.state import State, has_sliders, read_state
@@ -92,7 +93,7 @@ def _holds_work(mesh: Mesh) -> bool:
     """More than the sliders' numbers."""
     if not (is_untouched(mesh) and has_sliders(mesh)) or handwork(mesh):
         return True
-    return read_state(mesh).is_edited
+    return read_state(mesh).is_edited or has_own_normals(mesh)
 
 
 def _alignment(old: State, new: State, joint: str) -> np.ndarray:
@@ -132,8 +133,11 @@ def flip_mirror_twins(objects: Iterable[Object]) -> tuple[int, dict[str, str]]:
             flipped = mesh.copy()
             naming.give(flipped, naming.unique(f"{mesh.name}_Flipped", bpy.data.meshes))
         ours, creases = not has_own_layout(flipped), not has_own_creases(flipped)
+        normals = not has_own_normals(flipped)
         transform_mesh(flipped, MIRROR)
         kind_of(flipped).frame = (MIRROR @ np.reshape(kind_of(flipped).frame, (4, 4))).ravel()
+        if normals:
+            note_normals(flipped)
         if creases:
             note_creases(flipped)
         if ours:

@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 from ...engine.errors import AissrError
 from ...engine.primitives.base import Primitive
 from ...engine.primitives.sliders import RESOLUTION, Slider
+from ..store import naming
 from ..store.arrays import axis_lengths, transformed, write_attribute
-from ..store.kinds.handwork import keeps_normals
+from ..store.kinds.handwork import has_drifted, has_own_normals
 from ..store.kinds.meshes import has_own_layout, unwrap
+from ..store.kinds.normals import has_note, note_normals
 from ..store.kinds.pivots import pivot_frame
 from ..store.kinds.shading import has_own_creases, set_normals, shade_smooth, smooth_faces
 from ..store.kinds.state import State, has_sliders, read_points, read_state, write_points
@@ -24,7 +26,7 @@ from .rebuilding import obstacle, rebuild
 from .values import is_length, value_of, with_value
 
 # These are by the mesh's `session_uid`.
-_left_in_edit_mode: dict[int, bool] = {}  # its UVs are out of date, and if true its normals too
+_left_in_edit_mode: set[int] = set()  # its UVs and normals are out of date
 _history: dict[int, deque[tuple[Primitive, np.ndarray]]] = {}  # with their frames, in Edit Mode
 
 
@@ -57,12 +59,12 @@ def reshape(
         pivot = kind_of(mesh).joint
         old, new = (pivot_frame(p.deformation, pivot) for p in (state.primitive, primitive))
         frame = state.frame @ old @ np.linalg.inv(new)
+    _claim_normals(mesh)
     before, grid = state.base.grid(), primitive.grid()
     alike = same_topology(before, grid)
     if not alike and not obstacle(mesh):
         rebuild(mesh, state, primitive, frame)
         return frame
-    normals = _has_automatic_normals(mesh, state)
     base, unit = state.base, state.unit
     if alike and not mesh.is_editmode and same_points(unit, before[0]):
         base, unit = primitive, grid[0]
@@ -74,7 +76,7 @@ def reshape(
         history += [(primitive_of(mesh), frame_of(mesh)), (primitive, frame)]
     write_points(mesh, np.where(state.own[:, None], moved, state.positions), baked)
     store(mesh, primitive, frame, base)
-    _refresh(mesh, primitive, normals)
+    _refresh(mesh, primitive)
     return frame
 
 
@@ -92,44 +94,51 @@ def follow_undo() -> None:
                     break
             primitive, frame = known[np.argmin(misses)]
             store(mesh, primitive, frame, base)
-            _refresh(mesh, primitive, _has_automatic_normals(mesh, read_state(mesh)))
+            _refresh(mesh, primitive)
 
 
 def refresh_after_edit_mode() -> float | None:
     """A timer, since Python cannot set custom normals in Edit Mode."""
     meshes = {mesh.session_uid: mesh for mesh in bpy.data.meshes}
-    for uid, normals in list(_left_in_edit_mode.items()):
+    for uid in list(_left_in_edit_mode):
         if not (mesh := meshes.get(uid)) or not is_kind(mesh) or not has_sliders(mesh):
-            del _left_in_edit_mode[uid]
+            _left_in_edit_mode.remove(uid)
         elif not mesh.is_editmode:
             state = read_state(mesh)
-            _refresh(mesh, state.primitive, normals)
+            _refresh(mesh, state.primitive)
             if not same_topology(state.base.grid(), state.primitive.grid()) and not obstacle(mesh):
                 rebuild(mesh, state, state.primitive, state.frame)
     return 0.25 if _left_in_edit_mode else None
 
 
-def _has_automatic_normals(mesh: Mesh, state: State) -> bool:
-    if mesh.session_uid in _left_in_edit_mode:  # they cannot be judged while they are out of date
-        return _left_in_edit_mode[mesh.session_uid]
+def _claim_normals(mesh: Mesh) -> None:
+    """Normals without a checksum can be judged only before the vertices move."""
+    if has_note(mesh) or not mesh.has_custom_normals:
+        return
     if mesh.is_editmode:
         next(
             o for o in bpy.data.objects if o.data == mesh and o.mode == "EDIT"
         ).update_from_editmode()
-    return not keeps_normals(mesh, state)
+    if has_own_normals(mesh):
+        if not has_drifted(mesh):
+            return
+        spare = mesh.copy()  # in case it was the user who blurred them
+        spare.name = naming.unique(f"{mesh.name}_OldNormals", bpy.data.meshes)
+        spare.use_fake_user = True
+    note_normals(mesh)
 
 
-def _refresh(mesh: Mesh, primitive: Primitive, normals: bool) -> None:
+def _refresh(mesh: Mesh, primitive: Primitive) -> None:
     """Update the UVs and the shading, unless the user has taken them over."""
     if mesh.is_editmode:
-        _left_in_edit_mode[mesh.session_uid] = normals
+        _left_in_edit_mode.add(mesh.session_uid)
         if not bpy.app.timers.is_registered(refresh_after_edit_mode):
             bpy.app.timers.register(refresh_after_edit_mode)
         return
-    _left_in_edit_mode.pop(mesh.session_uid, None)
+    _left_in_edit_mode.discard(mesh.session_uid)
     if not (own_layout := has_own_layout(mesh)):
         unwrap(mesh, primitive)
-    if normals and mesh.has_custom_normals and smooth_faces(mesh).all():
+    if mesh.has_custom_normals and smooth_faces(mesh).all() and not has_own_normals(mesh):
         if own_layout or has_own_creases(mesh):
             set_normals(mesh)
         else:

@@ -99,7 +99,7 @@ class AISSR_Kind(bpy.types.PropertyGroup):
     frame: FloatVectorProperty(size=16)  # from the primitive's space to the mesh's
     layout: StringProperty()  # a checksum of the faces and UVs as they were made
     creases: StringProperty(default="00000000")  # and of the sharp edges. This is that of none.
-    rough: StringProperty()  # the vertices whose normals Blender could store only roughly
+    normals: StringProperty()  # and of the custom normals
     edits: StringProperty()  # hand edits, with the primitive on whose grid they were made
     shape: FloatVectorProperty(size=9)  # these two are version 1's
     grid: IntProperty()

@@ -1,13 +1,15 @@
 """A kind's mesh is smooth where it curves and sharp where it is crisp."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from bpy.types import Mesh
 
 from ..arrays import checksum, read, write
 from ..properties import kind_of
+from .normals import note_normals
 
 COPLANAR = 0.005  # radians between two faces
-TOLERANCE = 0.05  # and between two normals
 
 
 def shade(mesh: Mesh, crease_angle: float) -> None:
@@ -21,6 +23,7 @@ def shade(mesh: Mesh, crease_angle: float) -> None:
 
 def shade_flat(mesh: Mesh) -> None:
     mesh.shade_flat()
+    note_normals(mesh)
     note_creases(mesh)
 
 
@@ -35,21 +38,19 @@ def shade_smooth(mesh: Mesh, crease_angle: float) -> None:
 
 
 def set_normals(mesh: Mesh) -> None:
-    normals = weighted_normals(mesh)
-    mesh.normals_split_custom_set(normals.tolist())
-    rough = read(mesh.loops, "vertex_index", 1, np.int32)[_misses(mesh, normals) > TOLERANCE / 2]
-    kind_of(mesh).rough = " ".join(map(str, np.unique(rough)))
+    mesh.normals_split_custom_set(weighted_normals(mesh).tolist())
+    note_normals(mesh)
 
 
-def unexpected_normals(mesh: Mesh) -> np.ndarray:
-    """(L,) the corners whose normal is not what `set_normals` would leave."""
-    rough = np.array(kind_of(mesh).rough.split(), int)
-    unsure = np.isin(read(mesh.loops, "vertex_index", 1, np.int32), rough)
-    return (_misses(mesh, weighted_normals(mesh)) > TOLERANCE) & ~unsure
-
-
-def _misses(mesh: Mesh, normals: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(read(mesh.corner_normals, "vector", 3) - normals, axis=1)
+def drifting_normals(mesh: Mesh) -> Iterator[np.ndarray]:
+    """Vertex normals (V, 3) without end. In Blender 5, version 0.1 blurred them like this with
+    each step of a slider."""
+    corners, faces = read(mesh.loops, "vertex_index", 1, np.int32), corner_faces(mesh)
+    weighted = _area_vectors(mesh)
+    areas = np.linalg.norm(weighted, axis=1, keepdims=True)
+    while True:
+        yield (normals := _unit_sums(corners, weighted[faces]))
+        weighted = areas * _unit_sums(faces, normals[corners])
 
 
 def is_faceted(mesh: Mesh, crease_angle: float) -> bool:
@@ -81,8 +82,13 @@ def corner_faces(mesh: Mesh) -> np.ndarray:
 
 def weighted_normals(mesh: Mesh) -> np.ndarray:
     """Corner normals (L, 3) weighted by area: a box's sides stay flat, and a ball is smooth."""
-    weighted, fans = _area_vectors(mesh), _fans(mesh)
-    sums = np.stack([np.bincount(fans, axis) for axis in weighted[corner_faces(mesh)].T], 1)[fans]
+    fans = _fans(mesh)
+    return _unit_sums(fans, _area_vectors(mesh)[corner_faces(mesh)])[fans]
+
+
+def _unit_sums(labels: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """For each label (N,), the direction of the sum of its vectors (N, 3)."""
+    sums = np.stack([np.bincount(labels, axis) for axis in vectors.T], 1)
     return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-300)
 
 
