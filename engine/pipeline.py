@@ -43,7 +43,7 @@ def run(
     progress: Progress | None = None,
 ) -> Abstraction:
     report = progress or _ignore
-    job = partial(_run, *_prepare(vertices, faces, report), report)
+    job = partial(_run, *_prepare(vertices, faces, settings, report), report)
     return on_quicker_device(job, settings, partial(report, 0.0))
 
 
@@ -90,7 +90,7 @@ def refit(
 ) -> Abstraction:
     """`start`'s parts, in their order and with their links, fitted to the source again."""
     report = progress or _ignore
-    source, surface = _prepare(vertices, faces, report)
+    source, surface = _prepare(vertices, faces, settings, report)
 
     def job(settings: Settings) -> Abstraction:
         own = "interior" in METHODS[settings.method].settings
@@ -103,9 +103,10 @@ def refit(
 
 
 def _prepare(
-    vertices: ArrayLike, faces: ArrayLike | None, report: Progress
+    vertices: ArrayLike, faces: ArrayLike | None, settings: Settings, report: Progress
 ) -> tuple[Source, Surface]:
-    source = coarsened(clean(vertices, faces)).sorted()
+    source = coarsened(clean(vertices, faces))
+    source = source.sorted() if METHODS[settings.method].sorted else source
     report(0.0)
     surface = outer_surface(source, SAMPLES)
     report(0.0)

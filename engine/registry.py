@@ -12,6 +12,7 @@ class Method:
     network: str | None  # whose weights it needs: a key of `methods.weights.MODELS`
     settings: tuple[str, ...]  # those that have an effect, besides the ones for every method
     batched: bool = True  # whether several shapes can be solved in step on a GPU
+    sorted: bool = False  # whether it gets the source in an order that the file has no say in
 
 
 METHODS = {
@@ -21,6 +22,7 @@ METHODS = {
         number=0,
         module="refined",
         network="network",
+        sorted=True,
         settings=("detail", "shapes", "interior"),
     ),
     "network": Method(

@@ -1,7 +1,7 @@
 """Install what a job needs into .venv in the checkout, and then do the job there.
 
 python tools/dev.py [--gpu] demo [ARGS]    run `aissr demo`
-python tools/dev.py [--gpu] test [ARGS]    run pytest
+python tools/dev.py [--gpu] test [ARGS]    run pytest; with no ARGS, all the tests in two processes
 python tools/dev.py [--gpu] lint           run ruff, mypy and import-linter
 
 It takes the small build of torch, or with --gpu the one for this machine's NVIDIA card.
@@ -102,6 +102,6 @@ if __name__ == "__main__":
     if job == "demo":
         python("-c", "import aissr.cli; exit(aissr.cli.main())", "demo", *arguments, cwd=Path.cwd())
     elif job == "test":
-        python("-m", "pytest", *arguments)
+        python("-m", "pytest", *(arguments or ["--numprocesses=2", "--dist=loadfile"]))
     else:
         lint()

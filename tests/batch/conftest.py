@@ -99,7 +99,7 @@ class Command:
     def wait_until_gone(self, processes):
         def alive(process):
             try:
-                return process.status() != psutil.STATUS_ZOMBIE
+                return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
             except psutil.NoSuchProcess:
                 return False
 
