@@ -17,4 +17,6 @@ def to_world(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def to_local(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
-    return (points - matrix[:3, 3]) @ np.linalg.inv(matrix[:3, :3]).T
+    # By cofactors, since `np.linalg.inv` wakes a pool of threads for each call in Blender.
+    cofactors = np.cross(matrix[[1, 2, 0], :3], matrix[[2, 0, 1], :3])
+    return (points - matrix[:3, 3]) @ (cofactors / (cofactors[0] @ matrix[0, :3]))

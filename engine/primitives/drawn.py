@@ -211,7 +211,12 @@ class Drawn(Primitive):
 
     def tessellated(self, tolerance: float) -> Self:
         enough = (r for r in RESOLUTIONS if SAG / r**2 * math.hypot(*self.size) < 1.5 * tolerance)
-        return replace(self, resolution=next(enough, RESOLUTIONS[-1]))
+        kind = replace(self, resolution=next(enough, RESOLUTIONS[-1]))
+        try:
+            kind.grid()
+        except AissrError:  # a sliver between two arcs needs the chords that it has
+            return self
+        return kind
 
     def scaled(self, factor: float) -> Self:
         fields = ["size", "extent", *(s.field for s in self.sliders if s.unit == "length")]

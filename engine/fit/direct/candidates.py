@@ -59,7 +59,7 @@ def candidates(patch: Patch, brief: Brief) -> Candidates:
                 fit for fit in sorted(whole, key=lambda fit: -fit.cover) if fit.near_enough
             )
             best = next(open_ones, best)
-        fits += [best] if best else []
+        fits += [best] if best and best.valid else []
     fits.sort(key=lambda fit: fit.cost)
     fits[:2] = [_polished(fit, fits[0].cost) for fit in fits[:2]]
     return Candidates(sorted(fits, key=lambda fit: fit.cost), others)
@@ -80,7 +80,10 @@ def _polished(fit: Fit, best_cost: float) -> Fit:
     points, normals = fit.patch.samples[:2]
     scales, tried = [fit.far / 2, fit.far / 3, fit.far / 4], [fit]
     for deformed in (False, True):
-        part = polished(tried[-1].part, points[rows], normals[rows], scales, deformed)
+        try:
+            part = polished(tried[-1].part, points[rows], normals[rows], scales, deformed)
+        except AissrError:  # a step gave no shape
+            break
         tried.append(Fit(part, fit.patch, fit.brief))
         if (
             np.quantile(abs(tried[-1].misses), 0.75) < fit.near / 2

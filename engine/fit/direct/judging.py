@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from ...errors import AissrError
 from ...meshes import triangles
 from ...meshes.poses import to_local, to_world
 from ...prepare.patch import Patch
@@ -162,9 +163,17 @@ class Fit:
         area = step * surface.area / len(witnesses) / self.patch.area
         return float(self._costs(depths[under][others]).sum() * area)
 
+    @cached_property
+    def valid(self) -> bool:
+        """Whether it has a mesh. Curves that were traced on a sliver may enclose nothing."""
+        try:
+            return len(self.part.corners) > 0
+        except AissrError:
+            return False
+
     @property
     def added(self) -> float:
-        return self._shown.error + self._buried
+        return self._shown.error + self._buried if self.valid else np.inf
 
     @property
     def price(self) -> float:
@@ -195,7 +204,7 @@ class Fit:
     @cached_property
     def fills(self) -> bool:
         """Whether it covers gaps all over, or space that the shape's maker left open."""
-        if self._shown.over_gaps > DIRECT.most_filled or self._inside_out:
+        if not self.valid or self._shown.over_gaps > DIRECT.most_filled or self._inside_out:
             return True
         if self._shown.astray > DIRECT.most_astray and self.patch.is_closed():
             return True
@@ -239,6 +248,8 @@ class Fit:
     def near_enough(self) -> bool:
         """Whether a modeller would keep it for the whole patch, though it is not exact. The less
         that the patch weighs, the rougher it may be."""
+        if not self.valid:
+            return False
         loss = self.brief.weighed(self.patch, self.error)
         slight = loss < DIRECT.slight_loss and not self.patch.noise
         tiled = self.patch.samples.sheet and self.patch.openness() > 0.5  # by the search, otherwise
