@@ -21,7 +21,7 @@ from .procedural import ENDLESS, Generated
 from .sources import Reading
 
 log = logging.getLogger(__name__)
-VERSION = 1  # part of each file's key: raise it when the refined method's results change much
+VERSION = 2  # part of each file's key: raise it when the refined method's results change much
 
 
 def with_known_parts(
@@ -70,8 +70,10 @@ def _parts(cloud: Cloud, most_parts: int, folder: Path) -> Abstraction | str:
     kept = folder / f"{_digest(cloud.points.tobytes() + bytes([VERSION, most_parts]))}.json"
     with suppress(OSError, AissrError):
         return Abstraction.from_json(kept.read_bytes())
-    try:  # without the network's proposals, so that no weights depend on earlier ones
-        result = pipeline.run(cloud.points, None, Settings(max_parts=most_parts, proposals=False))
+    # The network predicts superquadrics. Without its proposals, no weights depend on earlier ones.
+    settings = Settings(max_parts=most_parts, proposals=False, shapes=("superquadric",))
+    try:
+        result = pipeline.run(cloud.points, None, settings)
     except AissrError as error:
         return str(error)
     write_whole(kept, result.to_json().encode())
