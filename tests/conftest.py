@@ -52,8 +52,8 @@ def _disabled_at_the_end():
 @pytest.fixture
 def addon(_disabled_at_the_end):
     """The add-on is enabled, and this is its preferences. Its worker stays warm between tests."""
+    import bpy  # noqa: I001 (it brings addon_utils)
     import addon_utils
-    import bpy
 
     if "aissr" not in bpy.context.preferences.addons:
         addon_utils.enable("aissr", default_set=True, persistent=True)
