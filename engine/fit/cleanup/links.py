@@ -1,11 +1,11 @@
 """Give one shape to kinds that are alike, wherever and however they are placed."""
 
 from dataclasses import replace
-from itertools import permutations, product
 
 import torch
 from torch import Tensor
 
+from ...meshes.poses import axis_renamings
 from ...ops.rotations import rotation
 from ...primitives.superquadric import BEND, EXPONENTS, SIZE, TAPER
 from ..config import CLEANUP, SEARCH
@@ -15,14 +15,7 @@ from ..optimise.distance import DistanceQuery
 from ..optimise.parts import SHAPE, SHIFT, TURN, Parts, leaders
 from ..optimise.solver import fit
 
-# The 48 ways to rename a part's axes.
-RENAMINGS = torch.stack(
-    [
-        torch.eye(3)[:, order] * torch.tensor(signs)
-        for order in permutations(range(3))
-        for signs in product((1, -1), repeat=3)
-    ]
-)
+RENAMINGS = torch.tensor(axis_renamings(), dtype=torch.float32)
 
 
 def linked(assembly: Assembly) -> Assembly:

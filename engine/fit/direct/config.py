@@ -14,7 +14,6 @@ class DirectConfig:
     near: float = 0.003  # a surface within this of a part belongs to it
     far: float = 0.012  # and one beyond this is missed by it
     sound_error: float = 0.003  # the mean distance under which a part is right for what it covers
-    whole_allowance: float = 1.25  # a factor on that, for a part that covers the whole patch
     most_missed: float = 0.02  # the share of a patch that a sound part may miss, unexplained
     rough_error: float = 0.009  # up to which a part may stand for a small patch
     rough_cover: float = 0.88  # if it covers so much of it

@@ -1,22 +1,13 @@
 """Kinds that were fitted apart but came out alike become one."""
 
-from itertools import permutations, product
-
 import numpy as np
 
 from ...meshes import triangles
-from ...meshes.poses import pose
+from ...meshes.poses import axis_renamings, pose
 from ..mixed.twins import Twins
 from .config import DIRECT
 
-# The 48 ways to rename a part's axes, from the least change.
-RENAMINGS = np.array(
-    [
-        np.eye(3)[:, order] * signs
-        for order in permutations(range(3))
-        for signs in product((1, -1), repeat=3)
-    ]
-)
+RENAMINGS = axis_renamings()
 
 
 def linked(kinds: list[Twins]) -> list[Twins]:
